@@ -1,5 +1,5 @@
 # Everything but the hooks: the command and the helper share it with the library.
-file(GLOB core_sources CONFIGURE_DEPENDS base/*.c diagnose/*.c driver/*.c image/*.c remedy/*.c trace/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c diagnose/*.c driver/*.c image/*.c loader/*.c remedy/*.c trace/*.c)
 list(FILTER core_sources EXCLUDE REGEX "driver_alias.c")
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC . ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)

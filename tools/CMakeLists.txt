@@ -6,7 +6,7 @@ set_source_files_properties(explain/pages.c PROPERTIES OBJECT_DEPENDS ${CMAKE_CU
   COMPILE_DEFINITIONS PAGES="${CMAKE_CURRENT_BINARY_DIR}/causes.md")
 
 # Everything but main, so that the fuzz targets can link it too.
-file(GLOB command_sources CONFIGURE_DEPENDS cudashim/*.c doctor/*.c explain/*.c report/*.c setup/*.c traces/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS common/*.c cudashim/*.c doctor/*.c explain/*.c report/*.c setup/*.c traces/*.c)
 list(FILTER command_sources EXCLUDE REGEX "/main.c$")
 add_library(command STATIC ${command_sources})
 target_include_directories(command PUBLIC .)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/facts.h"
-#include "diagnose/process_view.h"
+#include "loader/process_view.h"
 
 /* The machine and the setting, which every fix depends on. `program` is NULL for this one. */
 void gather_basics(struct facts *facts, const char *program);

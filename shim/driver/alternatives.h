@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/driver_file.h"
-#include "driver/search.h"
+#include "loader/search.h"
 
 /* Adds the files of this name that the search reaches, then those in the standard folders. */
 void driver_files_named(struct strings *paths, const struct search *search, const char *name);

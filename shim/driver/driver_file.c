@@ -1,7 +1,7 @@
 #include "driver/driver_file.h"
 
 #include "base/files.h"
-#include "driver/elf_file.h"
+#include "loader/elf_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 
 #include "base/objects.h"
 #include "driver/machine.h"
-#include "driver/search.h"
+#include "loader/search.h"
 
 #define DRIVER_NAME "libcuda.so.1"
 #define DRIVER_LINK_NAME "libcuda.so"

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "driver/driver_file.h"
-#include "driver/loader_cache.h"
+#include "loader/loader_cache.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 #include "base/output.h"
 #include "base/preloads.h"
 #include "base/settings.h"
-#include "diagnose/process_view.h"
 #include "diagnose/start_failures.h"
 #include "intercept/repoint.h"
+#include "loader/process_view.h"
 
 #pragma GCC visibility push(default)
 #include "cudashim.h"

@@ -2,8 +2,8 @@
 
 #include "base/host_state.h"
 #include "base/settings.h"
-#include "diagnose/process_view.h"
 #include "intercept/hooks.h"
+#include "loader/process_view.h"
 #include "remedy/host_compiler.h"
 
 #include <dlfcn.h>

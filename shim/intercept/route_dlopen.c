@@ -1,9 +1,9 @@
 #include "base/host_state.h"
-#include "diagnose/process_view.h"
 #include "diagnose/start_failures.h"
 #include "driver/driver_file.h"
 #include "intercept/loader.h"
 #include "intercept/repoint.h"
+#include "loader/process_view.h"
 #include "remedy/choose_driver.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* Picks the driver before it is loaded; a loaded one is never swapped. */
 #pragma once
 
-#include "driver/needs.h"
+#include "loader/needs.h"
 
 struct choice {
     char *replacement; /* the file to load instead of the loader's pick, or NULL */

@@ -4,10 +4,10 @@
 #include "base/helper_call.h"
 #include "base/settings.h"
 #include "base/strings.h"
-#include "driver/compilers.h"
 #include "image/unpack.h"
 #include "image/versions.h"
 #include "remedy/compile_cache.h"
+#include "remedy/compilers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Files on disk: the commands' reader, and the shim's reader of DT_NEEDED. */
 #include "base/files.h"
-#include "cudashim/input.h"
-#include "driver/elf_file.h"
+#include "common/input.h"
 #include "fuzz.h"
+#include "loader/elf_file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

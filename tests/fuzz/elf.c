@@ -1,6 +1,6 @@
 /* The reader that runs inside the host, on whatever is called libcuda. */
-#include "driver/elf_file.h"
 #include "fuzz.h"
+#include "loader/elf_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

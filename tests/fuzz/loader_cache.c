@@ -1,4 +1,4 @@
-#include "driver/loader_cache.h"
+#include "loader/loader_cache.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

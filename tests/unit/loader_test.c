@@ -1,8 +1,8 @@
 /* The shim's predictions, held against the real loader. */
 #include "base/folders.h"
 #include "base/objects.h"
-#include "driver/loader_cache.h"
-#include "driver/search.h"
+#include "loader/loader_cache.h"
+#include "loader/search.h"
 #include "unit.h"
 
 #include <dlfcn.h>

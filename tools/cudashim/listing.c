@@ -1,8 +1,8 @@
 #include "cudashim/listing.h"
 
 #include "base/output.h"
-#include "cudashim/json_text.h"
-#include "cudashim/verdict.h"
+#include "common/json_text.h"
+#include "common/verdict.h"
 #include "image/versions.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What `cudashim inspect` prints for one file. `platform` has no GPUs if none is known. */
 #pragma once
 
-#include "cudashim/input.h"
+#include "common/input.h"
 #include "image/fit.h"
 
 #include <jansson.h>

@@ -1,6 +1,6 @@
 #include "base/output.h"
+#include "common/input.h"
 #include "cudashim/commands.h"
-#include "cudashim/input.h"
 #include "image/unpack.h"
 #include "image/versions.h"
 

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/settings.h"
+#include "common/launch.h"
 #include "cudashim/commands.h"
-#include "cudashim/launch.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* One examination of an environment. Its result is the JSON of docs/doctor.md. */
 #pragma once
 
-#include "cudashim/json_text.h"
+#include "common/json_text.h"
 #include "diagnose/gather.h"
 
 struct checkup {

@@ -3,7 +3,7 @@
 #include "base/folders.h"
 #include "base/output.h"
 #include "base/settings.h"
-#include "cudashim/launch.h"
+#include "common/launch.h"
 
 #include <poll.h>
 #include <signal.h>

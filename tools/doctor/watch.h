@@ -1,7 +1,7 @@
 /* Runs a command under the shim, to learn the environment that it really gets. */
 #pragma once
 
-#include "diagnose/process_view.h"
+#include "loader/process_view.h"
 
 #include <sys/types.h>
 

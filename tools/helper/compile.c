@@ -1,10 +1,10 @@
 #include "helper/compile.h"
 
 #include "base/folders.h"
-#include "driver/compilers.h"
 #include "helper/compile_store.h"
 #include "helper/compiler.h"
 #include "image/ptx.h"
+#include "remedy/compilers.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

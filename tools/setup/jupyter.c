@@ -3,7 +3,7 @@
 #include "base/helper_call.h"
 #include "base/installation.h"
 #include "base/output.h"
-#include "cudashim/json_text.h"
+#include "common/json_text.h"
 #include "setup/setup.h"
 
 #include <stdlib.h>

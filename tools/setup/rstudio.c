@@ -2,7 +2,7 @@
 #include "base/files.h"
 #include "base/installation.h"
 #include "base/output.h"
-#include "cudashim/json_text.h"
+#include "common/json_text.h"
 #include "setup/setup.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "traces/timeline.h"
 
 #include "base/error_name.h"
-#include "cudashim/json_text.h"
+#include "common/json_text.h"
 #include "traces/frames.h"
 
 #include <stdlib.h>

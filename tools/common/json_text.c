@@ -1,4 +1,4 @@
-#include "cudashim/json_text.h"
+#include "common/json_text.h"
 
 #include "image/versions.h"
 

@@ -1,4 +1,4 @@
-#include "cudashim/verdict.h"
+#include "common/verdict.h"
 
 #include "image/unpack.h"
 

@@ -2,7 +2,7 @@
  * No hook sees those look-ups, so the right file has to be in place beforehand. */
 #pragma once
 
-#include "driver/search.h"
+#include "loader/search.h"
 
 struct need {
     const char *name;            /* DRIVER_NAME, DRIVER_LINK_NAME or JIT_NAME */

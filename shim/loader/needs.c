@@ -1,4 +1,4 @@
-#include "driver/needs.h"
+#include "loader/needs.h"
 
 #include "base/objects.h"
 #include "driver/driver_file.h"

@@ -1,7 +1,7 @@
 /* Whether a whole file's GPU code runs on one GPU. */
 #pragma once
 
-#include "cudashim/input.h"
+#include "common/input.h"
 #include "image/fit.h"
 
 struct file_verdict {

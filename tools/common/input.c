@@ -1,4 +1,4 @@
-#include "cudashim/input.h"
+#include "common/input.h"
 
 #include "base/files.h"
 #include "image/unpack.h"

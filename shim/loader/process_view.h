@@ -2,7 +2,7 @@
  * view of another process, which the shim saves for it. */
 #pragma once
 
-#include "driver/search.h"
+#include "loader/search.h"
 
 struct process_view {
     char *program;

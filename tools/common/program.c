@@ -1,8 +1,8 @@
-#include "cudashim/program.h"
+#include "common/program.h"
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "driver/elf_file.h"
+#include "loader/elf_file.h"
 
 #include <stdlib.h>
 #include <string.h>

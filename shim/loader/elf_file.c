@@ -1,4 +1,4 @@
-#include "driver/elf_file.h"
+#include "loader/elf_file.h"
 
 #include "base/files.h"
 

@@ -1,8 +1,8 @@
-#include "driver/compilers.h"
+#include "remedy/compilers.h"
 
 #include "base/files.h"
 #include "base/objects.h"
-#include "driver/search.h"
+#include "loader/search.h"
 
 #include <errno.h>
 #include <stdio.h>

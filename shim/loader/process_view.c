@@ -1,4 +1,4 @@
-#include "diagnose/process_view.h"
+#include "loader/process_view.h"
 
 #include "base/folders.h"
 #include "base/host_state.h"

@@ -1,11 +1,11 @@
-#include "cudashim/launch.h"
+#include "common/launch.h"
 
 #include "base/files.h"
 #include "base/installation.h"
 #include "base/output.h"
 #include "base/preloads.h"
 #include "base/settings.h"
-#include "cudashim/program.h"
+#include "common/program.h"
 #include "diagnose/start_failures.h"
 #include "remedy/choose_driver.h"
 

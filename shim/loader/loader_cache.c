@@ -1,4 +1,4 @@
-#include "driver/loader_cache.h"
+#include "loader/loader_cache.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-#include "driver/search.h"
+#include "loader/search.h"
 
 #include "base/files.h"
 #include "base/objects.h"
-#include "driver/loader_cache.h"
+#include "loader/loader_cache.h"
 
 #include <dlfcn.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
-#include "driver/elf_file.h"
+#include "loader/elf_file.h"
 
 struct search {
     struct strings early;  /* RPATH, LD_LIBRARY_PATH and RUNPATH: before the loader's cache */
