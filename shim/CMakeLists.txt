@@ -1,7 +1,8 @@
 # Everything but the hooks: the command and the helper share it with the library.
-file(GLOB core_sources CONFIGURE_DEPENDS base/*.c diagnose/*.c driver/*.c image/*.c loader/*.c remedy/*.c trace/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.[cS] diagnose/*.c driver/*.c image/*.c loader/*.c remedy/*.c trace/*.c)
 list(FILTER core_sources EXCLUDE REGEX "driver_alias.c")
 add_library(core STATIC ${core_sources})
+set_source_files_properties(base/symbols.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 target_include_directories(core PUBLIC . ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(core SYSTEM PUBLIC ${CUDA_INCLUDE_DIR}
                                        PRIVATE ${UNWIND_PREFIX}/include)

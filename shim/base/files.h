@@ -14,9 +14,6 @@ char *file_read(const char *path, size_t limit, size_t *size);
 /* The same for an open descriptor of any kind. */
 char *descriptor_read(int fd, size_t limit, size_t *size);
 bool descriptor_write(int fd, struct bytes content);
-/* For large files of which little is read. `data` is NULL on failure and for an empty file. */
-struct bytes file_map(const char *path);
-void file_unmap(struct bytes file);
 /* A small file of the kernel's, or of the system's settings. */
 char *small_file_read(const char *path);
 bool file_contains(const char *path, const char *text);
@@ -24,14 +21,10 @@ bool file_contains(const char *path, const char *text);
 bool path_exists(const char *path);
 bool same_file(const char *one, const char *other);
 bool paths_include(const struct strings *paths, const char *same_file_as);
-/* Adds what matches `pattern` in `folder`, whose own name is taken literally. */
-void paths_matching(struct strings *paths, const char *folder, const char *pattern);
-char *first_path_matching(const char *folder, const char *pattern);
-bool any_path_matches(const char *folder, const char *pattern);
+/* The first program of this name in a list of folders like PATH, or NULL. */
+char *path_of_command_in(const char *name, const char *folders, bool relative_too);
 /* The first program of this name in an absolute folder on PATH, or NULL. */
 char *path_of_command(const char *name);
 char *path_absolute(const char *path);
 const char *path_name(const char *path);
 char *path_folder(const char *path);
-/* Whether only root, this user or `also_owner` could have put this file or folder here. */
-bool path_is_trusted(const char *path, uid_t also_owner);

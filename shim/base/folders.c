@@ -1,6 +1,7 @@
 #include "base/folders.h"
 
 #include "base/strings.h"
+#include "base/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>

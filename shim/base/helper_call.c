@@ -1,204 +1,187 @@
 #include "base/helper_call.h"
 
+#include "base/host_state.h"
 #include "base/installation.h"
-#include "base/strings.h"
+#include "base/supervisor.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
-
-enum { STACK_SIZE = 64 * 1024, KERNEL_SIGSET_SIZE = 8 };
-
-/* glibc's clone under its other name, which sanitizers do not take for a fork. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
-
-/* Both children share the host's memory, so they make raw system calls only. */
-#define IN_CHILD __attribute__((no_sanitize("address", "thread")))
-
+/* One mapping, which is not on the stack because a signal handler may jump out of the call. */
 struct job {
-    char *const *argv;
-    char *const *envp;
-    struct bytes input;
-    char *stacks;
-    char *answer;
-    size_t limit;
-    size_t size;
-    int seconds;
-    int pipe[2];
-    bool succeeded;
+    struct supervision supervision;
+    atomic_bool ended;
+    char *words[]; /* argv, then envp, then the text of LD_PRELOAD */
 };
 
-IN_CHILD static int exec_helper(void *data)
-{
-    const struct job *job = data;
-    /* Signals stay blocked until the helper runs: the host's handlers must not run here. */
-    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-    syscall(SYS_dup3, job->pipe[1], STDOUT_FILENO, 0);
-    syscall(SYS_fcntl, STDOUT_FILENO, F_SETFD, 0);
-    syscall(SYS_execve, job->argv[0], job->argv, job->envp);
-    return 127;
-}
+static const char *_Atomic found_helper;
 
-/* Returns whether the helper closed its end in time. The kernel counts `left` down. */
-IN_CHILD static bool read_answer(struct job *job)
+const char *helper_path(void)
 {
-    struct timespec left = {.tv_sec = job->seconds};
-    struct pollfd readable = {.fd = job->pipe[0], .events = POLLIN};
-    while (job->size <= job->limit && syscall(SYS_ppoll, &readable, 1, &left, NULL, 0) > 0) {
-        long got =
-            syscall(SYS_read, job->pipe[0], job->answer + job->size, job->limit + 1 - job->size);
-        if (got <= 0)
-            return got == 0;
-        job->size += (size_t)got;
+    if (!found_helper) {
+        char *path = trusted_installed_file(HELPER_FILE);
+        found_helper = string_for_ever(path);
+        free(path);
     }
-    return false;
+    return found_helper;
 }
 
-/* A helper stuck in the kernel's driver cannot be killed, so even this wait has a limit. */
-IN_CHILD static bool exited_cleanly(int helper)
-{
-    const unsigned long child_signal = 1UL << (SIGCHLD - 1);
-    int status;
-    while (syscall(SYS_wait4, helper, &status, WNOHANG, NULL) != helper)
-        if (syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &(struct timespec){.tv_sec = 1},
-                    KERNEL_SIGSET_SIZE) < 0)
-            return false;
-    return status == 0;
-}
-
-IN_CHILD static bool give_input(struct bytes input)
-{
-    if (!input.size)
-        return true;
-    syscall(SYS_close, STDIN_FILENO);
-    if (syscall(SYS_memfd_create, "input", 0) != STDIN_FILENO)
-        return false;
-    for (size_t done = 0; done < input.size;) {
-        long written =
-            syscall(SYS_pwrite64, STDIN_FILENO, input.data + done, input.size - done, done);
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
-/* exec would restore this process's exit signal, so it stays in between and never execs. */
-IN_CHILD static int supervise(void *data)
+static void *run_in_thread(void *data)
 {
     struct job *job = data;
-    const unsigned long default_action[4] = {(unsigned long)SIG_DFL};
-    syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, KERNEL_SIGSET_SIZE);
-    /* Copies of the host's descriptors would hold its pipes and locks open. */
-    if (syscall(SYS_close_range, 0, ~0U, 0) != 0)
-        for (int fd = 0; fd < 1024; fd++)
-            syscall(SYS_close, fd);
-    for (int fd = 0; fd <= STDERR_FILENO; fd++)
-        syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
-    if (!give_input(job->input) || syscall(SYS_pipe2, job->pipe, O_CLOEXEC) != 0)
-        return 1;
-
-    int helper =
-        __clone(exec_helper, job->stacks + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, job);
-    if (helper < 0)
-        return 1;
-    syscall(SYS_close, job->pipe[1]);
-    bool complete = read_answer(job);
-    if (!complete)
-        syscall(SYS_kill, helper, SIGKILL);
-    job->succeeded = exited_cleanly(helper) && complete;
-    return 0;
+    supervise(&job->supervision);
+    job->ended = true;
+    return NULL;
 }
 
-static void run_job(struct job *job)
+/* Those that ask the program to stop, and that this thread would be interrupted by. */
+static sigset_t stop_signals(const sigset_t *blocked)
+{
+    static const int numbers[] = {SIGTERM, SIGINT};
+    sigset_t stop;
+    sigemptyset(&stop);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        if (!sigismember(blocked, numbers[i]) && sigaction(numbers[i], NULL, &action) == 0 &&
+            action.sa_handler != SIG_IGN)
+            sigaddset(&stop, numbers[i]);
+    }
+    return stop;
+}
+
+/* A handler like Python's only takes a note, which the program reads once its call has returned.
+ * So a stop signal ends the job, and is then sent again as it came. */
+static void wait_for_end(struct job *job, const sigset_t *blocked)
+{
+    enum { SHORTEST_NAP = 50000, LONGEST_NAP = 20000000 };
+    sigset_t stop = stop_signals(blocked);
+    sigset_t meanwhile;
+    sigorset(&meanwhile, blocked, &stop);
+    pthread_sigmask(SIG_SETMASK, &meanwhile, NULL);
+    siginfo_t request = {.si_signo = 0};
+    for (long nap = SHORTEST_NAP; !job->ended; nap += nap < LONGEST_NAP ? nap / 16 : 0) {
+        if (sigtimedwait(&stop, &request, &(struct timespec){.tv_nsec = nap}) > 0)
+            sigemptyset(&stop);
+        pid_t supervisor = job->supervision.supervisor;
+        if (request.si_signo && supervisor)
+            kill(supervisor, SIGKILL);
+    }
+    if (request.si_signo && syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid),
+                                    request.si_signo, &request) != 0)
+        raise(request.si_signo);
+}
+
+/* The thread that starts the supervisor can take no signal until that has ended, so it is not one
+ * of the program's. A thread sanitizer would end a forked program for starting one. */
+static void run(struct job *job, bool aborting)
 {
     sigset_t all;
     sigset_t before;
+    pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int supervisor =
-        __clone(supervise, job->stacks + (size_t)2 * STACK_SIZE, CLONE_VM | CLONE_VFORK, job);
-    if (supervisor > 0)
-        syscall(SYS_wait4, supervisor, NULL, __WCLONE, NULL);
+    if (!aborting && !host_has_thread_sanitizer() &&
+        pthread_create(&thread, NULL, run_in_thread, job) == 0) {
+        wait_for_end(job, &before);
+        pthread_join(thread, NULL);
+    } else {
+        supervise(&job->supervision);
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* The host's environment without what would load code into the helper or write to the user's
- * logs. The shim itself may still arrive through /etc/ld.so.preload, so it is switched off. */
-static void helper_environment(struct strings *environment)
+/* It would load code into the helper, or write to the user's logs. */
+static bool is_dropped(const char *variable)
 {
-    static const char *const dropped[] = {"LD_PRELOAD=", "LD_AUDIT=",      "LD_DEBUG",
-                                          "CUDASHIM_",   "CUDA_LOG_FILE=", "CUDA_INJECTION"};
-    for (char **entry = environ; entry && *entry; entry++) {
-        size_t i = 0;
-        while (i < COUNT_OF(dropped) && !starts_with(*entry, dropped[i]))
-            i++;
-        if (i == COUNT_OF(dropped))
-            strings_add(environment, *entry);
-    }
-    strings_add(environment, "CUDASHIM_LOG=off");
-    strings_add(environment, "CUDASHIM_REMEDIES=none");
+    static const char starts[][16] = {"LD_PRELOAD=", "LD_AUDIT=",      "LD_DEBUG",
+                                      "CUDASHIM_",   "CUDA_LOG_FILE=", "CUDA_INJECTION"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(variable, starts[i]))
+            return true;
+    return false;
 }
 
-static char *map_memory(size_t size)
+static size_t count_words(char *const *words)
 {
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    size_t count = 0;
+    while (words && words[count])
+        count++;
+    return count;
+}
+
+/* Shared for the supervisor's sake. */
+static void *map_memory(size_t size)
+{
+    void *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+static struct job *job_for(const struct helper_call *call, const char *program, size_t *size)
+{
+    enum { ADDED_WORDS = 6 };
+    static const char preload[] = "LD_PRELOAD=";
+    char *const *variables = environ;
+    size_t argument_count = count_words(call->arguments);
+    size_t variable_count = count_words(variables);
+    size_t word_count = argument_count + variable_count + ADDED_WORDS;
+    *size = sizeof(struct job) + word_count * sizeof(char *) + sizeof preload +
+            strlen(call->preloads ?: "");
+    struct job *job = map_memory(*size);
+    if (!job)
+        return NULL;
+
+    char **word = job->words;
+    job->supervision.argv = word;
+    *word++ = (char *)program;
+    word = mempcpy(word, call->arguments, (argument_count + 1) * sizeof *word);
+    job->supervision.envp = word;
+    for (size_t i = 0; i < variable_count && variables[i]; i++)
+        if (!is_dropped(variables[i]))
+            *word++ = variables[i];
+    /* The shim itself may still arrive through /etc/ld.so.preload. */
+    *word++ = "CUDASHIM_LOG=off";
+    *word++ = "CUDASHIM_REMEDIES=none";
+    if (call->preloads) {
+        *word = (char *)(job->words + word_count);
+        stpcpy(stpcpy(*word, preload), call->preloads);
+    }
+    job->supervision.input = call->input;
+    job->supervision.seconds = call->seconds;
+    job->supervision.limit = call->answer_limit;
+    return job;
 }
 
 struct bytes helper_call(const struct helper_call *call)
 {
-    struct strings argv = {0};
-    struct strings environment = {0};
-    bool ready = strings_take(&argv, call->program ? strdup(call->program)
-                                                   : trusted_installed_file(HELPER_FILE));
-    for (char *const *argument = call->arguments; ready && *argument; argument++)
-        ready = strings_add(&argv, *argument);
-    helper_environment(&environment);
-    if (call->preloads)
-        strings_take(&environment, string_format("LD_PRELOAD=%s", call->preloads));
+    const char *program = call->program ?: call->aborting ? found_helper : helper_path();
+    size_t job_size;
+    struct job *job = program ? job_for(call, program, &job_size) : NULL;
+    if (!job)
+        return (struct bytes){0};
+    char *answer = job->supervision.answer = map_memory(call->answer_limit + 1);
+    if (answer)
+        run(job, call->aborting);
+    size_t size = job->supervision.size;
+    bool succeeded = job->supervision.succeeded;
+    munmap(job, job_size);
 
-    struct job job = {.argv = argv.items,
-                      .envp = environment.items,
-                      .input = call->input,
-                      .stacks = map_memory((size_t)2 * STACK_SIZE),
-                      .answer = map_memory(call->answer_limit + 1),
-                      .limit = call->answer_limit,
-                      .seconds = call->seconds};
-    if (ready && job.stacks && job.answer)
-        run_job(&job);
-    strings_free(&argv);
-    strings_free(&environment);
-    if (job.stacks)
-        munmap(job.stacks, (size_t)2 * STACK_SIZE);
-
-    if (job.succeeded && mremap(job.answer, job.limit + 1, job.size + 1, 0) != MAP_FAILED)
-        return (struct bytes){job.answer, job.size};
-    if (job.answer)
-        munmap(job.answer, job.limit + 1);
+    if (succeeded && mremap(answer, call->answer_limit + 1, size + 1, 0) != MAP_FAILED)
+        return (struct bytes){answer, size};
+    if (answer)
+        munmap(answer, call->answer_limit + 1);
     return (struct bytes){0};
 }
 
 void helper_answer_free(struct bytes answer)
 {
-    file_unmap((struct bytes){answer.data, answer.size + 1});
+    if (answer.data)
+        munmap((void *)answer.data, answer.size + 1);
 }
 
 char *program_output(const char *program, char *const *arguments)

@@ -35,3 +35,8 @@ void host_state_restore(struct host_state state)
     pthread_setcancelstate(state.cancel_state, NULL);
     errno = state.saved_errno;
 }
+
+bool host_has_thread_sanitizer(void)
+{
+    return AnnotateIgnoreWritesBegin != NULL;
+}

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdbool.h>
 
 struct host_state {
     int saved_errno;
@@ -12,3 +13,4 @@ struct host_state {
 
 struct host_state host_state_save(void);
 void host_state_restore(struct host_state state);
+bool host_has_thread_sanitizer(void);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/objects.h"
 #include "base/strings.h"
+#include "base/trust.h"
 
 #include <stdlib.h>
 
@@ -19,8 +20,9 @@ static char *own_file(void)
 
 char *installed_file(const char *name)
 {
-    /* All in one folder after a build; the library's and the command's once installed. */
-    static const char *const places[] = {".", BINDIR_TO_LIBDIR, LIBDIR_TO_BINDIR};
+    /* All in one folder after a build; the library's and the command's once installed. The
+     * helper is one folder down. */
+    static const char *const places[] = {".", BINDIR_TO_LIBDIR, LIBDIR_TO_BINDIR, ".."};
     char *self = own_file();
     char *folder = path_folder(self);
     char *found = NULL;

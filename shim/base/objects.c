@@ -1,6 +1,6 @@
 #include "base/objects.h"
 
-#include "base/fork_guard.h"
+#include "base/forks.h"
 #include "base/strings.h"
 
 #include <inttypes.h>
@@ -15,11 +15,10 @@ struct query {
 };
 
 /* A thread sanitizer does not see the loader's lock. */
-__attribute__((no_sanitize("thread"))) static int offer(struct dl_phdr_info *info, size_t size,
-                                                        void *data)
+#define UNDER_LOADER_LOCK __attribute__((no_sanitize("thread")))
+
+UNDER_LOADER_LOCK struct object object_from(const struct dl_phdr_info *info)
 {
-    (void)size;
-    const struct query *query = data;
     struct object object = {.path = info->dlpi_name,
                             .base = info->dlpi_addr,
                             .segments = info->dlpi_phdr,
@@ -27,6 +26,14 @@ __attribute__((no_sanitize("thread"))) static int offer(struct dl_phdr_info *inf
     for (int i = 0; i < object.segment_count; i++)
         if (object.segments[i].p_type == PT_DYNAMIC)
             object.dynamic = (const void *)(object.base + object.segments[i].p_vaddr);
+    return object;
+}
+
+UNDER_LOADER_LOCK static int offer(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    const struct query *query = data;
+    struct object object = object_from(info);
     if (!object.dynamic || !query->accept(&object, query->wanted))
         return 0;
 
@@ -82,93 +89,6 @@ static bool has_name(const struct object *object, const void *name)
 bool object_named(const char *name, struct object *found)
 {
     return *name && object_find(has_name, name, found);
-}
-
-static const ElfW(Dyn) *dynamic_entry(const struct object *object, ElfW(Sxword) tag)
-{
-    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry;
-    return NULL;
-}
-
-size_t object_value(const struct object *object, ElfW(Sxword) tag)
-{
-    const ElfW(Dyn) *entry = dynamic_entry(object, tag);
-    return entry ? entry->d_un.d_val : 0;
-}
-
-const void *object_table(const struct object *object, ElfW(Sxword) tag)
-{
-    const ElfW(Dyn) *entry = dynamic_entry(object, tag);
-    if (!entry)
-        return NULL;
-    /* The loader relocates these in place, except in a read-only section such as the vDSO's. */
-    ElfW(Addr) address = entry->d_un.d_ptr;
-    return (const void *)(object_holds(object, (const void *)address, 0) ? address
-                                                                         : object->base + address);
-}
-
-const char *object_soname(const struct object *object)
-{
-    const ElfW(Dyn) *soname = dynamic_entry(object, DT_SONAME);
-    const char *names = object_table(object, DT_STRTAB);
-    return soname && names ? names + soname->d_un.d_val : "";
-}
-
-/* The symbols [*first, *end) that can be called `name`. */
-static void symbol_range(const struct object *object, const char *name, uint32_t *first,
-                         uint32_t *end)
-{
-    const uint32_t *table = object_table(object, DT_GNU_HASH);
-    if (!table) {
-        table = object_table(object, DT_HASH);
-        *first = 0;
-        *end = table ? table[1] : 0;
-        return;
-    }
-    uint32_t hash = 5381;
-    for (; *name; name++)
-        hash = hash * 33 + (unsigned char)*name;
-    const uint32_t *buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
-    const uint32_t *chains = buckets + table[0];
-    *first = *end = table[0] ? buckets[hash % table[0]] : 0;
-    for (bool last = *first == 0; !last; ++*end)
-        last = chains[*end - table[1]] & 1;
-}
-
-const ElfW(Sym) *object_next_symbol(const struct object *object, const char *name,
-                                    const ElfW(Sym) *after)
-{
-    const ElfW(Sym) *symbols = object_table(object, DT_SYMTAB);
-    const char *names = object_table(object, DT_STRTAB);
-    uint32_t index;
-    uint32_t end;
-    for (symbol_range(object, name, &index, &end); symbols && names && index < end; index++) {
-        const ElfW(Sym) *symbol = &symbols[index];
-        if ((!after || symbol > after) && symbol->st_shndx != SHN_UNDEF &&
-            strcmp(names + symbol->st_name, name) == 0)
-            return symbol;
-    }
-    return NULL;
-}
-
-static void *object_symbol(const struct object *object, const char *name, int type)
-{
-    const ElfW(Sym) *symbol = object_next_symbol(object, name, NULL);
-    return symbol && ELF64_ST_TYPE(symbol->st_info) == type
-               ? (void *)(object->base + symbol->st_value)
-               : NULL;
-}
-
-void *object_function(const struct object *object, const char *name)
-{
-    return object_symbol(object, name, STT_FUNC);
-}
-
-void *object_variable(const struct object *object, const char *name)
-{
-    return object_symbol(object, name, STT_OBJECT);
 }
 
 static char *file_mapped_at(uintptr_t address)

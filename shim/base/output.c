@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/files.h"
+#include "base/standard_error.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,7 +29,21 @@ static bool shows_colour(int fd)
 {
     const char *no_colour = getenv("NO_COLOR");
     const char *terminal = getenv("TERM");
-    return !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0 && isatty(fd);
+    int saved_errno = errno; /* A message may be about to show it. */
+    bool shows =
+        !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0 && isatty(fd);
+    errno = saved_errno;
+    return shows;
+}
+
+bool messages_show_colour(void)
+{
+    return sink_descriptor < 0 && shows_colour(STDERR_FILENO);
+}
+
+bool messages_are_redirected(void)
+{
+    return sink_function || sink_descriptor >= 0;
 }
 
 struct output output_to(FILE *stream)
@@ -38,7 +53,7 @@ struct output output_to(FILE *stream)
 
 void output_begin(struct output *out)
 {
-    *out = (struct output){.colour = sink_descriptor < 0 && shows_colour(STDERR_FILENO)};
+    *out = (struct output){.colour = messages_show_colour()};
     out->stream = open_memstream(&out->text, &out->size);
     output_text(out, "cudashim: ");
 }
@@ -102,7 +117,7 @@ void output_field(struct output *out, const char *label)
 }
 
 /* A closed pipe or a file at its size limit raises a signal that would end the host. */
-bool output_write(int fd, const char *text)
+static bool write_unharmed(int fd, const char *text)
 {
     sigset_t fatal;
     sigset_t before;
@@ -131,12 +146,18 @@ static bool is_sink(int fd)
     return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == sink_inode;
 }
 
+void output_send_to_standard_error(const char *text)
+{
+    if (standard_error_is_open())
+        write_unharmed(STDERR_FILENO, text);
+}
+
 void output_send(const char *text)
 {
     int (*function)(const char *) = sink_function;
     int fd = sink_descriptor;
-    if (!(function && function(text)) && !(is_sink(fd) && output_write(fd, text)))
-        output_write(STDERR_FILENO, text);
+    if (!(function && function(text)) && !(is_sink(fd) && write_unharmed(fd, text)))
+        output_send_to_standard_error(text);
 }
 
 char *output_finish(struct output *out)

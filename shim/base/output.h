@@ -31,7 +31,10 @@ void output_newline(struct output *out);
 char *output_finish(struct output *out);
 /* To where a binding has asked for messages, or else to standard error. */
 void output_send(const char *text);
-bool output_write(int fd, const char *text);
+/* For a program that is ending, whose binding may be gone. It is safe after an abort. */
+void output_send_to_standard_error(const char *text);
+bool messages_show_colour(void);
+bool messages_are_redirected(void);
 void output_redirect_to_function(int (*function)(const char *text));
 void output_redirect_to_descriptor(int fd);
 void output_end(struct output *out);

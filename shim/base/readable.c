@@ -1,9 +1,9 @@
 #include "base/readable.h"
 
 #include "base/objects.h"
+#include "base/stack_room.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -66,23 +66,10 @@ void readable_memory_expect_library(const void *address)
 
 void readable_memory_expect_stack(void)
 {
-    /* Asking costs as much as hundreds of checks. */
-    enum { FREQUENT = 16 };
-    static _Thread_local struct {
-        void *start;
-        size_t size;
-        int uses;
-    } stack;
-    pthread_attr_t attributes;
-    if (stack.uses <= FREQUENT && stack.uses++ == FREQUENT &&
-        pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &stack.start, &stack.size);
-        pthread_attr_destroy(&attributes);
-    }
     /* The main thread's is mapped only as far as it has grown. */
     uintptr_t reached = (uintptr_t)__builtin_frame_address(0) - SMALLEST_PAGE;
-    size_t unused = reached - (uintptr_t)stack.start;
+    struct stack_bounds bounds = stack_bounds();
     known.segment = reached;
-    known.segment_size = unused < stack.size ? stack.size - unused : 0;
+    known.segment_size = bounds.lowest && reached >= bounds.lowest ? bounds.highest - reached : 0;
     known.in_segment = true;
 }

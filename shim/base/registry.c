@@ -1,6 +1,6 @@
 #include "base/registry.h"
 
-#include "base/fork_guard.h"
+#include "base/forks.h"
 
 #include <pthread.h>
 #include <search.h>

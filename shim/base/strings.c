@@ -95,19 +95,20 @@ char *string_format(const char *format, ...)
 
 const char *string_for_ever(const char *text)
 {
-    static char *_Atomic kept[256];
-    char *copy = text ? strdup(text) : NULL;
-    for (size_t i = 0; copy && i < COUNT_OF(kept); i++) {
-        char *found = NULL;
-        if (atomic_compare_exchange_strong(&kept[i], &found, copy))
-            return copy;
-        if (strcmp(found, text) == 0) {
-            free(copy);
-            return found;
-        }
-    }
-    free(copy);
-    return NULL;
+    static struct kept {
+        struct kept *next;
+        char text[];
+    } * _Atomic newest;
+    for (const struct kept *kept = newest; text && kept; kept = kept->next)
+        if (strcmp(kept->text, text) == 0)
+            return kept->text;
+    struct kept *added = text ? malloc(sizeof *added + strlen(text) + 1) : NULL;
+    if (!added)
+        return NULL;
+    strcpy(added->text, text);
+    for (added->next = newest; !atomic_compare_exchange_weak(&newest, &added->next, added);)
+        continue;
+    return added->text;
 }
 
 bool starts_with(const char *text, const char *prefix)

@@ -28,7 +28,7 @@ char *strings_into_first(struct strings *list);
 void strings_free(struct strings *list);
 
 PRINTF_LIKE(1) char *string_format(const char *format, ...);
-/* A copy that is never freed, shared by equal texts. NULL once there are 256. */
+/* A copy that is never freed, shared by equal texts. Only for texts of which there are few. */
 const char *string_for_ever(const char *text);
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);

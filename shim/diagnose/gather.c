@@ -1,6 +1,7 @@
 #include "diagnose/gather.h"
 
 #include "base/files.h"
+#include "base/patterns.h"
 #include "driver/alternatives.h"
 
 #include <errno.h>

@@ -32,7 +32,7 @@ static const struct held *send_all(void)
         if (!held || held->process != getpid() || (held->matters && !held->matters()))
             continue;
         if (held->text)
-            output_write(STDERR_FILENO, held->text);
+            output_send_to_standard_error(held->text);
         held->sent_before = last;
         last = held;
     }

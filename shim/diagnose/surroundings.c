@@ -1,6 +1,7 @@
 #include "diagnose/surroundings.h"
 
 #include "base/files.h"
+#include "base/patterns.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/helper_call.h"
+#include "base/patterns.h"
+#include "base/trust.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "driver/devices.h"
 
 #include "base/files.h"
+#include "base/patterns.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "driver/driver_file.h"
 
 #include "base/files.h"
+#include "base/trust.h"
 #include "loader/elf_file.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "driver/machine.h"
 
 #include "base/files.h"
+#include "base/patterns.h"
 #include "base/strings.h"
 
 #include <stdlib.h>

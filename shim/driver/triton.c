@@ -1,6 +1,7 @@
 #include "driver/triton.h"
 
 #include "base/files.h"
+#include "base/patterns.h"
 #include "driver/driver_file.h"
 #include "loader/loader_cache.h"
 
@@ -22,9 +23,7 @@ static bool any_folder_has(const struct strings *folders, const char *name)
 static void add_found_folders(struct strings *folders, const char *source)
 {
     struct strings listed = {0};
-    struct bytes cache = file_map(LOADER_CACHE_PATH);
-    loader_cache_lookup(cache, DRIVER_NAME, &listed);
-    file_unmap(cache);
+    loader_cache_paths(DRIVER_NAME, &listed);
     for (size_t i = 0; i < listed.count; i++)
         strings_take(folders, path_folder(listed.items[i]));
     if (!listed.count && strstr(source, "LD_LIBRARY_PATH"))

@@ -128,14 +128,6 @@ static const struct {
     char base_name[64];
 } hooks[] = {HOOKED_CALLS(HOOK_NAMES) PASSED_CALLS(HOOK_NAMES)};
 
-/* Most names differ from every hook's within a few letters, which spares a call to strcmp. */
-static bool same_name(const char *name, const char *hooked)
-{
-    while (*name && *name == *hooked)
-        name++, hooked++;
-    return *name == *hooked;
-}
-
 int hook_named(const char *name)
 {
     for (int hook = 0; hook < HOOK_COUNT; hook++)

@@ -7,6 +7,7 @@
 #include "remedy/links.h"
 #include "remedy/modules.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define UNPACK(options) (options).count, (options).keys, (options).values
@@ -27,13 +28,14 @@ static CUresult with_file(CUresult (*remedy)(const struct code_load *), struct c
     struct host_state host = host_state_save();
     load->from_file = true;
     errno = 0;
-    load->image = file_map(load->name);
+    char *content = file_read(load->name, MAX_FATBIN_SIZE, &load->image.size);
+    load->image.data = load->image.size ? content : NULL;
     int error = errno;
     host_state_restore(host);
     CUresult result = with_data(remedy, load);
     if (result == CUDA_ERROR_FILE_NOT_FOUND && load->name && !load->image.data)
         explain_missing_file(load->call, load->name, error);
-    file_unmap(load->image);
+    free(content);
     return result;
 }
 

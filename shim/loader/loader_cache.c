@@ -1,6 +1,7 @@
 #include "loader/loader_cache.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAGIC "glibc-ld.so.cache1.1"
@@ -51,4 +52,13 @@ void loader_cache_lookup(struct bytes cache, const char *name, struct strings *p
             entry.path < size && memchr(table + entry.path, '\0', size - entry.path))
             strings_add(paths, table + entry.path);
     }
+}
+
+void loader_cache_paths(const char *name, struct strings *paths)
+{
+    enum { LARGEST_CACHE = 64 << 20 };
+    size_t size = 0;
+    char *cache = file_read("/etc/ld.so.cache", LARGEST_CACHE, &size);
+    loader_cache_lookup((struct bytes){cache, size}, name, paths);
+    free(cache);
 }

@@ -3,7 +3,9 @@
 #include "base/folders.h"
 #include "base/host_state.h"
 #include "base/installation.h"
+#include "base/patterns.h"
 #include "base/settings.h"
+#include "base/trust.h"
 #include "driver/driver_file.h"
 
 #include <stdio.h>

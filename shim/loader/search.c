@@ -117,9 +117,7 @@ static void search_up_to(const struct search *search, const char *name, struct s
     if (paths->count >= limit)
         return;
     struct strings cached = {0};
-    struct bytes cache = file_map(LOADER_CACHE_PATH);
-    loader_cache_lookup(cache, name, &cached);
-    file_unmap(cache);
+    loader_cache_paths(name, &cached);
     for (size_t i = 0; i < cached.count; i++)
         add_if_loader_stops(paths, strdup(cached.items[i]), limit);
     strings_free(&cached);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/installation.h"
 #include "base/settings.h"
+#include "base/trust.h"
 #include "diagnose/gather.h"
 #include "diagnose/report.h"
 #include "driver/alternatives.h"

@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/objects.h"
+#include "base/patterns.h"
+#include "base/trust.h"
 #include "loader/search.h"
 
 #include <errno.h>

@@ -37,14 +37,14 @@ static void decline(struct recompile *work, char *reason)
 /* Takes ownership of `text`. */
 static void write_owned(struct recompile *work, enum job_tag tag, char *text)
 {
-    if (!text || !work->job || !job_write_text(work->job, tag, text))
+    if (!text || !work->job || !packet_write_text(work->job, tag, text))
         decline(work, NULL);
     free(text);
 }
 
 static void write_code(struct recompile *work, enum job_tag tag, struct bytes code)
 {
-    if (!work->problem && (!work->job || !job_write(work->job, tag, code)))
+    if (!work->problem && (!work->job || !packet_write(work->job, tag, code)))
         decline(work, NULL);
 }
 
@@ -154,12 +154,12 @@ void recompile_add_input(struct recompile *work, CUjitInputType type, struct byt
 
 static struct recompiled read_answer(struct bytes answer)
 {
-    struct job_item sentence;
-    struct job_item cubin;
-    if (!job_next(&answer, &sentence))
+    struct item sentence;
+    struct item cubin;
+    if (!packet_next(&answer, &sentence))
         return (struct recompiled){.sentence = strdup("it crashed or ran out of time")};
     struct recompiled result = {.sentence = strdup(sentence.content.data)};
-    if (job_next(&answer, &cubin) && (result.cubin.data = malloc(cubin.content.size + 1))) {
+    if (packet_next(&answer, &cubin) && (result.cubin.data = malloc(cubin.content.size + 1))) {
         memcpy(result.cubin.data, cubin.content.data, cubin.content.size + 1);
         result.cubin.size = cubin.content.size;
     }

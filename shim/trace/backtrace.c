@@ -1,7 +1,7 @@
 #include "trace/backtrace.h"
 
 #include "base/files.h"
-#include "base/fork_guard.h"
+#include "base/forks.h"
 #include "base/readable.h"
 
 #define UNW_LOCAL_ONLY

@@ -16,9 +16,9 @@
 
 enum { TEXT_ROOM = 256, MOST_TEXTS = 2, MOST_KEPT_CODE = 4 };
 
-static struct block *block_of(const struct writer *writer, const struct event *event)
+static struct block *block_of(const struct trace *trace, const struct event *event)
 {
-    uintptr_t start = (uintptr_t)writer->trace->file.header;
+    uintptr_t start = (uintptr_t)trace->file.header;
     return (struct block *)((uintptr_t)event - ((uintptr_t)event - start) % BLOCK_SIZE);
 }
 
@@ -121,8 +121,7 @@ CUresult trace_end(struct event *event, const struct signature *signature, const
                    CUresult result)
 {
     uint64_t now = ticks();
-    const struct writer *writer = &thread_writer;
-    struct trace *trace = writer->trace;
+    struct trace *trace = atomic_load_explicit(&open_trace, memory_order_relaxed);
     /* After a fork inside the call, the event is the parent's. */
     if (!trace ||
         (uintptr_t)event - (uintptr_t)trace->file.header >= (size_t)trace->file.limit * BLOCK_SIZE)
@@ -137,7 +136,7 @@ CUresult trace_end(struct event *event, const struct signature *signature, const
     if (now >= atomic_load_explicit(&trace->calibrate_at, memory_order_relaxed) ||
         atomic_load_explicit(&trace->save_again, memory_order_relaxed))
         finish_slowly(trace, event, signature);
-    struct block *block = block_of(writer, event);
+    struct block *block = block_of(trace, event);
     __atomic_store_n(&block->users, block->users - 1, __ATOMIC_RELEASE);
     return result;
 }

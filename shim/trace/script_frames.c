@@ -13,11 +13,6 @@
 
 enum { MOST_FRAMES = 24, MOST_STEPS = 200, LONGEST_TEXT = 300 };
 
-static bool exports(const struct object *object, const void *name)
-{
-    return object_function(object, name) != NULL;
-}
-
 static const void *pointer_at(const void *base, size_t offset)
 {
     const void *const *place = (const void *)((uintptr_t)base + offset);
@@ -114,7 +109,7 @@ static void add_python_frames(struct strings *frames)
 {
     static const char own_state[] = "PyGILState_GetThisThreadState";
     struct object python;
-    if (!object_find(exports, own_state, &python))
+    if (!object_find(object_has_function, own_state, &python))
         return;
     int (*is_running)(void) = object_function(&python, "Py_IsInitialized");
     void (*dump)(int, const void *) = object_function(&python, "_Py_DumpTraceback");
@@ -160,7 +155,7 @@ static void add_r_frames(struct strings *frames)
 {
     struct object r;
     /* R runs in the main thread only. */
-    if (syscall(SYS_gettid) != getpid() || !object_find(exports, "Rf_eval", &r))
+    if (syscall(SYS_gettid) != getpid() || !object_find(object_has_function, "Rf_eval", &r))
         return;
     const struct r_context *context = pointer_at(object_variable(&r, "R_GlobalContext"), 0);
     for (int step = 0; step < MOST_STEPS && frames->count < MOST_FRAMES &&

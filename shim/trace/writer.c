@@ -1,5 +1,6 @@
 #include "trace/writer.h"
 
+#include "base/forks.h"
 #include "base/host_state.h"
 #include "base/settings.h"
 #include "trace/privacy.h"
@@ -13,59 +14,46 @@
 enum { LARGEST_RECORD = BLOCK_SIZE / 2 };
 
 _Thread_local struct writer thread_writer;
-static struct trace *_Atomic current;
-static pthread_once_t opened = PTHREAD_ONCE_INIT;
+PER_PROCESS struct trace *_Atomic open_trace;
+PER_PROCESS static pthread_once_t opened;
 static pthread_key_t at_thread_exit;
 static bool has_key;
 
 static void release_block(void *data)
 {
     struct writer *writer = data;
-    if (writer->block)
+    if (writer_has_block(writer))
         __atomic_store_n(&writer->block->users, writer->block->users - 1, __ATOMIC_RELEASE);
     writer->block = NULL;
 }
 
-/* The parent's mapping stays, because a call in this thread may still point into it. */
-static void start_afresh(void)
+static void start_trace(void)
 {
-    current = NULL;
-    opened = (pthread_once_t)PTHREAD_ONCE_INIT;
-    thread_writer = (struct writer){0};
-}
-
-static void open_trace(void)
-{
-    static bool prepared;
-    if (!prepared) {
+    if (!has_key)
         has_key = pthread_key_create(&at_thread_exit, release_block) == 0;
-        prepared = pthread_atfork(NULL, NULL, start_afresh) == 0;
+    struct trace *trace = calloc(1, sizeof *trace);
+    if (!trace || !trace_file_open(&trace->file, settings()->trace_folder)) {
+        free(trace);
+        return;
     }
-    static struct trace *newest;
-    struct trace *trace = prepared ? calloc(1, sizeof *trace) : NULL;
-    if (!trace)
-        return;
-    trace->parents = newest;
-    newest = trace;
-    if (!trace_file_open(&trace->file, settings()->trace_folder))
-        return;
     trace->defined = trace->file.path ? calloc(MAX_DEFINED, sizeof *trace->defined) : NULL;
     pthread_mutex_init(&trace->lock, NULL);
     for (char **entry = environ; entry && *entry; entry++)
         if (variable_is_public(*entry))
             trace_add_lasting(trace,
                               (struct record){EVENT_VARIABLE, .texts = (const char **)entry, 1});
-    current = trace;
+    open_trace = trace;
 }
 
 struct trace *trace_current(void)
 {
-    if (!current && diagnoses_are_wanted()) {
+    if (!open_trace && diagnoses_are_wanted()) {
         struct host_state host = host_state_save();
-        pthread_once(&opened, open_trace);
+        forks_watch();
+        pthread_once(&opened, start_trace);
         host_state_restore(host);
     }
-    return current;
+    return open_trace;
 }
 
 void trace_calibrate(struct trace *trace)
@@ -85,6 +73,8 @@ static int thread_id(void)
 
 bool writer_renew(struct writer *writer)
 {
+    if (!writer_has_block(writer))
+        writer->block = NULL;
     struct trace *trace = writer->trace = trace_current();
     if (!trace)
         return false;

@@ -10,7 +10,8 @@
 
 enum { MAX_DEFINED = 0xffff };
 
-/* A forked child starts one of its own. */
+/* A forked child starts one of its own. The parent's stays mapped, because a call in the forking
+ * thread may still point into it. */
 struct trace {
     pthread_mutex_t lock;
     struct trace_file file;
@@ -19,7 +20,6 @@ struct trace {
     _Atomic uint64_t calibrate_at;
     const char *_Atomic save_again; /* the kind of a save that came in the middle of a call */
     atomic_bool announced[MAX_CALL_KINDS];
-    struct trace *parents; /* so that a leak checker still finds it */
     _Atomic uint64_t
         *defined; /* with a file, MAX_DEFINED hashes of stacks and objects, by their number - 1 */
 };
@@ -30,12 +30,21 @@ struct writer {
 };
 
 extern _Thread_local struct writer thread_writer;
+/* NULL until trace_current has made it. */
+extern struct trace *_Atomic open_trace;
 
 /* NULL if nothing is recorded. */
 struct trace *trace_current(void);
 /* Gives this thread a new block. False if there is none to be had. */
 bool writer_renew(struct writer *writer);
 void trace_calibrate(struct trace *trace);
+
+/* After a fork, the thread's block is the parent's. */
+static inline bool writer_has_block(const struct writer *writer)
+{
+    return writer->block &&
+           writer->trace == atomic_load_explicit(&open_trace, memory_order_relaxed);
+}
 
 static inline struct event *block_end(struct block *block)
 {
@@ -45,7 +54,8 @@ static inline struct event *block_end(struct block *block)
 /* Room for an event, which is not part of the trace until it is committed. */
 static inline struct event *writer_reserve(struct writer *writer, size_t size)
 {
-    if ((!writer->block || writer->block->used + size > BLOCK_SIZE) && !writer_renew(writer))
+    if ((!writer_has_block(writer) || writer->block->used + size > BLOCK_SIZE) &&
+        !writer_renew(writer))
         return NULL;
     return block_end(writer->block);
 }

@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct bytes answer = {(const char *)data, size};
-    for (struct job_item item; job_next(&answer, &item);)
+    for (struct item item; packet_next(&answer, &item);)
         HOLDS(strlen(item.content.data) <= item.content.size && answer.size < size);
 
     char *log = strndup((const char *)data, size);

@@ -2,6 +2,7 @@
  * Runs a target on damaged copies of real inputs, each ending at an unmapped page. */
 #include "../unit/guarded.h"
 #include "base/files.h"
+#include "common/mapped_file.h"
 #include "fuzz.h"
 
 static size_t random_below(size_t limit)

@@ -1,6 +1,7 @@
 /* The shim's predictions, held against the real loader. */
 #include "base/folders.h"
 #include "base/objects.h"
+#include "common/mapped_file.h"
 #include "loader/loader_cache.h"
 #include "loader/search.h"
 #include "unit.h"

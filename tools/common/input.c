@@ -1,6 +1,7 @@
 #include "common/input.h"
 
 #include "base/files.h"
+#include "common/mapped_file.h"
 #include "image/unpack.h"
 
 #include <ar.h>

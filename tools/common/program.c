@@ -13,23 +13,6 @@
 
 enum { MAX_INTERPRETERS = 4, MAX_SHEBANG = 256 };
 
-static char *find_on_path(const char *command)
-{
-    if (strchr(command, '/'))
-        return strdup(command);
-    const char *folders = getenv("PATH");
-    for (folders = folders ? folders : "/bin:/usr/bin";; folders++) {
-        int length = (int)strcspn(folders, ":");
-        char *path = string_format("%.*s/%s", length ? length : 1, length ? folders : ".", command);
-        struct stat status;
-        if (path && access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            return path;
-        free(path);
-        if (!*(folders += length))
-            return NULL;
-    }
-}
-
 static char *interpreter_of(const char *path)
 {
     struct stat status;
@@ -44,7 +27,7 @@ static char *interpreter_of(const char *path)
 
 char *program_for(const char *command)
 {
-    char *path = find_on_path(command);
+    char *path = path_of_command_in(command, getenv("PATH") ?: "/bin:/usr/bin", true);
     char *interpreter;
     for (int i = 0; i < MAX_INTERPRETERS && (interpreter = interpreter_of(path)); i++) {
         free(path);

@@ -1,4 +1,5 @@
 #include "base/output.h"
+#include "base/standard_error.h"
 #include "cudashim/commands.h"
 #include "image/versions.h"
 
@@ -83,6 +84,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    standard_error_note_inherited();
     int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         output_line("cannot write the output: %m");

@@ -1,4 +1,5 @@
 #include "base/folders.h"
+#include "base/patterns.h"
 #include "cudashim/commands.h"
 #include "doctor/watch.h"
 #include "report/attachment.h"

@@ -1,5 +1,7 @@
 /* The toolkits, and whether a build from here would get past nvcc and CMake. */
 #include "base/files.h"
+#include "base/patterns.h"
+#include "base/trust.h"
 #include "doctor/checkup.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* Whether an environment's CUDA libraries and tools suit the driver, the GPUs and each other. */
 #include "base/files.h"
+#include "base/patterns.h"
 #include "common/verdict.h"
 #include "diagnose/causes.h"
 #include "doctor/environments.h"

@@ -1,5 +1,6 @@
 /* Every libcuda, and which one the loader gives under each name. */
 #include "base/files.h"
+#include "base/patterns.h"
 #include "doctor/checkup.h"
 #include "driver/alternatives.h"
 

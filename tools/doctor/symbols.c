@@ -1,6 +1,7 @@
 #include "doctor/symbols.h"
 
 #include "base/files.h"
+#include "common/mapped_file.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 
 #include "base/folders.h"
 #include "base/output.h"
+#include "base/patterns.h"
 #include "base/settings.h"
 #include "common/launch.h"
 

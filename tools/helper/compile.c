@@ -20,14 +20,14 @@ struct job {
     size_t compiler_count;
 };
 
-static bool add_input(struct compile_task *task, struct job_item item, struct bytes flags)
+static bool add_input(struct compile_task *task, struct item item, struct bytes flags)
 {
     struct compile_input *inputs = realloc(task->inputs, (task->count + 1) * sizeof *inputs);
     if (!inputs)
         return false;
     struct compile_input *input = &inputs[task->count++];
     task->inputs = inputs;
-    *input = (struct compile_input){item.tag, item.content, flag_words(flags)};
+    *input = (struct compile_input){(enum job_tag)item.tag, item.content, flag_words(flags)};
     task->debug |=
         strings_contain(&input->flags, "--device-debug") || strings_contain(&input->flags, "-g");
     return true;
@@ -48,7 +48,7 @@ static bool read_job(struct bytes bytes, struct job *job)
 {
     struct compile_task *task = &job->task;
     struct bytes flags = {0};
-    for (struct job_item item; job_next(&bytes, &item);) {
+    for (struct item item; packet_next(&bytes, &item);) {
         const char *text = item.content.data;
         if (item.tag == JOB_MODE)
             task->mode = text;
@@ -60,7 +60,7 @@ static bool read_job(struct bytes bytes, struct job *job)
             add_compiler(job, text);
         else if (item.tag == JOB_FLAGS)
             flags = item.content;
-        else if (item.tag >= JOB_PTX && !add_input(task, item, flags))
+        else if (item.tag > JOB_ARCHIVE || (item.tag >= JOB_PTX && !add_input(task, item, flags)))
             return false;
     }
     return bytes.size == 0 && task->mode && task->gpu;
@@ -104,8 +104,8 @@ static bool write_answer(struct job *job, FILE *answer)
         const char *name = string_format("%s %d.%d (%s)", compiler->backend->name,
                                          CUDA_PARTS(compiler->cuda), compiler->path);
         if (cubin.data) {
-            job_write_text(answer, JOB_COMPILER, name);
-            job_write(answer, JOB_CUBIN, (struct bytes){cubin.data, cubin.size});
+            packet_write_text(answer, JOB_COMPILER, name);
+            packet_write(answer, JOB_CUBIN, (struct bytes){cubin.data, cubin.size});
             return true;
         }
         if (!first_problem)
@@ -115,7 +115,7 @@ static bool write_answer(struct job *job, FILE *answer)
         first_problem =
             string_format("no ptxas or nvJitLink here is newer than CUDA %d.%d and still CUDA %d",
                           CUDA_PARTS(job->driver_cuda), job->driver_cuda / 1000);
-    job_write_text(answer, JOB_NOTE, first_problem);
+    packet_write_text(answer, JOB_NOTE, first_problem);
     return false;
 }
 

@@ -1,6 +1,7 @@
 #include "helper/compile_store.h"
 
 #include "base/folders.h"
+#include "base/patterns.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -3,18 +3,12 @@
 #include "helper/compile.h"
 #include "helper/probe.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
 {
-    /* The shim starts the helper with every signal blocked. */
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-
     if (argc >= 4 && strcmp(argv[1], "choose-driver") == 0)
         return choose_driver(argv[2], argv + 3);
     if (argc == 2 && strcmp(argv[1], "compile") == 0)

@@ -1,5 +1,6 @@
 /* ptxas, and the nvlink beside it for links. */
 #include "base/folders.h"
+#include "base/trust.h"
 #include "driver/toolkit.h"
 #include "helper/compiler.h"
 #include "image/compiler_log.h"
@@ -14,15 +15,36 @@
 
 enum { MAX_LOG_SIZE = 64 << 20 };
 
+static volatile sig_atomic_t running_tool;
+static volatile sig_atomic_t stop_signal;
+
+/* The helper goes on for just long enough to remove its folder. A tool may be a script, so its
+ * whole group is ended. */
+static void stop_tool(int number)
+{
+    stop_signal = number;
+    if (running_tool > 0)
+        kill(-running_tool, SIGKILL);
+}
+
+static void set_stop_handler(sighandler_t handler)
+{
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (signal(numbers[i], handler) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
+
 /* Returns what the command printed, or NULL. `folder`, unless NULL, is where it runs. */
 static char *run(char *const *command, const char *folder, bool *succeeded)
 {
     int output[2];
     *succeeded = false;
-    if (!command || !command[0] || pipe2(output, O_CLOEXEC) != 0)
+    if (stop_signal || !command || !command[0] || pipe2(output, O_CLOEXEC) != 0)
         return NULL;
     pid_t child = fork();
     if (child == 0) {
+        setpgid(0, 0);
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(output[1], STDOUT_FILENO);
         dup2(output[1], STDERR_FILENO);
@@ -30,11 +52,14 @@ static char *run(char *const *command, const char *folder, bool *succeeded)
             execv(command[0], command);
         _exit(127);
     }
+    setpgid(child, child);
+    running_tool = child;
     close(output[1]);
     char *log = descriptor_read(output[0], MAX_LOG_SIZE, NULL);
     close(output[0]);
     int status;
     *succeeded = child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    running_tool = 0;
     return log;
 }
 
@@ -111,6 +136,7 @@ static struct product compile(const char *ptxas, const struct compile_task *task
     bool links = strcmp(task->mode, JOB_MODULE) != 0 || task->count != 1;
     char *tools = path_folder(ptxas);
     char *nvlink = links && tools ? string_format("%s/nvlink", tools) : NULL;
+    set_stop_handler(stop_tool);
     char *folder = temporary_folder();
     struct product cubin = {.problem = "could not make a temporary folder"};
     if (links &&
@@ -120,6 +146,9 @@ static struct product compile(const char *ptxas, const struct compile_task *task
         cubin = compile_in(folder, ptxas, nvlink, task);
     }
     folder_remove(folder);
+    set_stop_handler(SIG_DFL);
+    if (stop_signal)
+        raise(stop_signal);
     free(folder);
     free(nvlink);
     free(tools);

@@ -1,6 +1,8 @@
 #include "report/attachment.h"
 
 #include "base/files.h"
+#include "base/patterns.h"
+#include "common/mapped_file.h"
 
 #include <minizip/zip.h>
 #include <stdlib.h>

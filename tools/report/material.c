@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/helper_call.h"
+#include "base/patterns.h"
 #include "doctor/environments.h"
 #include "trace/privacy.h"
 #include "traces/timeline.h"

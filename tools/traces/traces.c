@@ -2,6 +2,7 @@
 
 #include "base/cuda_api.h"
 #include "base/files.h"
+#include "base/patterns.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

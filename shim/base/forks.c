@@ -1,0 +1,100 @@
+#include "base/forks.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Rather than hang for a thread that is stuck, either side goes ahead after a while. */
+enum { PATIENCE_SECONDS = 2, NAPS_PER_SECOND = 10000, NAPS_FOR_A_WAITING_FORK = 100 };
+
+PER_PROCESS static pthread_rwlock_t lock;
+PER_PROCESS static atomic_int forks_waiting;
+static _Atomic pid_t owner;
+static _Thread_local struct {
+    int depth;
+    bool holds_lock;
+} thread;
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((visibility("hidden"))) extern char __start_per_process[], __stop_per_process[];
+
+static void before_fork(void)
+{
+    if (thread.depth++)
+        return;
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec += PATIENCE_SECONDS;
+    forks_waiting++;
+    thread.holds_lock = pthread_rwlock_timedwrlock(&lock, &limit) == 0;
+    forks_waiting--;
+}
+
+/* So that the program's leak checker still finds what the parent's variables pointed to. */
+static void keep_inherited(const char *variables, size_t size)
+{
+    static void **volatile newest;
+    size_t zeros = 0;
+    while (zeros < size && !variables[zeros])
+        zeros++;
+    void **copy = zeros < size ? malloc(sizeof *copy + size) : NULL;
+    if (copy) {
+        *copy = newest;
+        memcpy(copy + 1, variables, size);
+        newest = copy;
+    }
+}
+
+static void in_child(void)
+{
+    size_t size = (size_t)(__stop_per_process - __start_per_process);
+    lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+    keep_inherited(__start_per_process, size);
+    memset(__start_per_process, 0, size);
+    owner = getpid();
+    thread.holds_lock = false;
+    thread.depth--;
+}
+
+static void add_handlers(void)
+{
+    owner = getpid();
+    pthread_atfork(before_fork, fork_guard_leave, in_child);
+}
+
+void forks_watch(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, add_handlers);
+}
+
+void fork_guard_enter(void)
+{
+    if (thread.depth++)
+        return;
+    forks_watch();
+    for (int naps = 0; naps < PATIENCE_SECONDS * NAPS_PER_SECOND; naps++) {
+        /* Readers that keep coming would starve the fork. */
+        thread.holds_lock = (!forks_waiting || naps >= NAPS_FOR_A_WAITING_FORK) &&
+                            pthread_rwlock_tryrdlock(&lock) == 0;
+        if (thread.holds_lock)
+            return;
+        /* Unlike nanosleep, this is not a place to be cancelled. */
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000000 / NAPS_PER_SECOND}, NULL);
+    }
+}
+
+void fork_guard_leave(void)
+{
+    if (!--thread.depth && thread.holds_lock)
+        pthread_rwlock_unlock(&lock);
+}
+
+bool process_owns_its_variables(void)
+{
+    return owner == getpid();
+}
