@@ -18,6 +18,10 @@ enum cudashim_state {
 /* It may be called again, and it sets LD_PRELOAD. It cannot be undone. */
 enum cudashim_state cudashim_activate(void);
 
+/* For a host that outlives its user's errors, as a notebook does: a command has failed with this
+ * text, which may be NULL. Gives the message that was waiting for the program to fail, if any. */
+void cudashim_explain_failure(const char *error);
+
 /* Messages go to `sink` instead of standard error, unless it returns 0. It is called on the thread
  * that met the failure, which may hold the loader's lock. NULL removes it. */
 void cudashim_send_to_function(int (*sink)(const char *text));

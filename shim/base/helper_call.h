@@ -8,7 +8,7 @@ struct helper_call {
     const char *program;    /* NULL for the helper */
     char *const *arguments; /* after the program's name, NULL-terminated */
     const char *preloads;   /* its LD_PRELOAD, or NULL */
-    struct bytes input;     /* its standard input, as a file */
+    struct bytes input;     /* its standard input */
     size_t answer_limit;
     int seconds;
     bool aborting; /* the host may hold any lock, so only system calls are made */

@@ -75,6 +75,14 @@ char *strings_into_first(struct strings *list)
     return first;
 }
 
+struct strings strings_hand_over(struct strings *owner, struct strings list)
+{
+    bool whole = true;
+    for (size_t i = 0; i < list.count; i++)
+        whole &= strings_take(owner, list.items[i]) != NULL;
+    return strings_take(owner, (char *)list.items) && whole ? list : (struct strings){0};
+}
+
 void strings_free(struct strings *list)
 {
     for (size_t i = 0; i < list->count; i++)

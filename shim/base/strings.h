@@ -25,6 +25,8 @@ bool strings_contain(const struct strings *list, const char *item);
 char *strings_join(const struct strings *list, const char *separator);
 /* Frees the list but for its first item, which is returned; NULL if it has none. */
 char *strings_into_first(struct strings *list);
+/* Makes `owner` free the list and its items, and returns it for reading. */
+struct strings strings_hand_over(struct strings *owner, struct strings list);
 void strings_free(struct strings *list);
 
 PRINTF_LIKE(1) char *string_format(const char *format, ...);

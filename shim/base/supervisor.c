@@ -29,20 +29,40 @@ IN_CHILD static int exec_program(void *data)
     /* Not SIGKILL, so that it can remove its temporary files. */
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGTERM);
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(unsigned long){0}, NULL, KERNEL_SIGSET_SIZE);
-    syscall(SYS_dup3, job->pipe[1], STDOUT_FILENO, 0);
+    syscall(SYS_dup3, job->input_pipe[0], STDIN_FILENO, 0);
+    syscall(SYS_dup3, job->answer_pipe[1], STDOUT_FILENO, 0);
+    syscall(SYS_fcntl, STDIN_FILENO, F_SETFD, 0);
     syscall(SYS_fcntl, STDOUT_FILENO, F_SETFD, 0);
     syscall(SYS_execve, job->argv[0], job->argv, job->envp);
     return 127;
 }
 
-/* Returns whether the program closed its end in time. The kernel counts `left` down. */
-IN_CHILD static bool read_answer(struct supervision *job)
+/* The kernel counts `left` down. */
+IN_CHILD static bool is_ready(int fd, short event, struct timespec *left)
 {
-    struct timespec left = {.tv_sec = job->seconds};
-    struct pollfd readable = {.fd = job->pipe[0], .events = POLLIN};
-    while (job->size <= job->limit && syscall(SYS_ppoll, &readable, 1, &left, NULL, 0) > 0) {
-        long got =
-            syscall(SYS_read, job->pipe[0], job->answer + job->size, job->limit + 1 - job->size);
+    return syscall(SYS_ppoll, &(struct pollfd){fd, event, 0}, 1, left, NULL, 0) > 0;
+}
+
+/* The helper reads all of it before it answers. A pipe, because sandboxes refuse memfd_create. */
+IN_CHILD static bool write_input(struct supervision *job, struct timespec *left)
+{
+    int fd = job->input_pipe[1];
+    size_t done = 0;
+    syscall(SYS_fcntl, fd, F_SETFL, O_NONBLOCK);
+    for (long written = 0; written >= 0 && (done += (size_t)written) < job->input.size;)
+        written = is_ready(fd, POLLOUT, left)
+                      ? syscall(SYS_write, fd, job->input.data + done, job->input.size - done)
+                      : -1;
+    syscall(SYS_close, fd);
+    return done == job->input.size;
+}
+
+/* Returns whether the program closed its end in time. */
+IN_CHILD static bool read_answer(struct supervision *job, struct timespec *left)
+{
+    int fd = job->answer_pipe[0];
+    while (job->size <= job->limit && is_ready(fd, POLLIN, left)) {
+        long got = syscall(SYS_read, fd, job->answer + job->size, job->limit + 1 - job->size);
         if (got <= 0)
             return got == 0;
         job->size += (size_t)got;
@@ -60,23 +80,6 @@ IN_CHILD static bool exited_cleanly(int program)
                     KERNEL_SIGSET_SIZE) < 0)
             return false;
     return status == 0;
-}
-
-IN_CHILD static bool give_input(struct bytes input)
-{
-    if (!input.size)
-        return true;
-    syscall(SYS_close, STDIN_FILENO);
-    if (syscall(SYS_memfd_create, "input", 0) != STDIN_FILENO)
-        return false;
-    for (size_t done = 0; done < input.size;) {
-        long written =
-            syscall(SYS_pwrite64, STDIN_FILENO, input.data + done, input.size - done, done);
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
 }
 
 /* They must not run in a child. What the host ignores, as under nohup, stays ignored. */
@@ -105,15 +108,18 @@ IN_CHILD static int run_supervisor(void *data)
             syscall(SYS_close, fd);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDWR);
-    if (!give_input(job->input) || syscall(SYS_pipe2, job->pipe, O_CLOEXEC) != 0)
+    if (syscall(SYS_pipe2, job->input_pipe, O_CLOEXEC) != 0 ||
+        syscall(SYS_pipe2, job->answer_pipe, O_CLOEXEC) != 0)
         return 1;
 
     int program = __clone(exec_program, job->stacks[0] + CHILD_STACK_SIZE,
                           CLONE_VM | CLONE_VFORK | SIGCHLD, job);
     if (program < 0)
         return 1;
-    syscall(SYS_close, job->pipe[1]);
-    bool complete = read_answer(job);
+    syscall(SYS_close, job->input_pipe[0]);
+    syscall(SYS_close, job->answer_pipe[1]);
+    struct timespec left = {.tv_sec = job->seconds};
+    bool complete = write_input(job, &left) && read_answer(job, &left);
     if (!complete)
         syscall(SYS_kill, program, SIGKILL);
     job->succeeded = exited_cleanly(program) && complete;

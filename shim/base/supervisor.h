@@ -20,7 +20,8 @@ struct supervision {
     size_t size;
     bool succeeded;
     _Atomic pid_t supervisor; /* while it runs; killing it ends the program too */
-    int pipe[2];
+    int input_pipe[2];
+    int answer_pipe[2];
     _Alignas(16) char stacks[2][CHILD_STACK_SIZE];
 };
 

@@ -25,6 +25,7 @@ struct driver_entry {
     atomic_int gpus[MAX_GPU_KINDS];
     atomic_size_t gpu_count; /* 0 until the driver has started and been asked */
     atomic_bool ptx_only;
+    atomic_bool was_called;
 };
 
 /* Another function of the same driver, unhooked, or NULL if it has none by that name. */

@@ -103,3 +103,11 @@ bool object_is_driver(const struct object *object)
     return starts_with(object_soname(object), DRIVER_LINK_NAME) ||
            starts_with(path_name(object->path), DRIVER_LINK_NAME);
 }
+
+char *driver_in_use(const void *function)
+{
+    struct object driver;
+    bool known = (object_at(function, &driver) && object_is_driver(&driver)) ||
+                 object_named(DRIVER_NAME, &driver);
+    return known ? object_file(&driver) : NULL;
+}

@@ -3,12 +3,9 @@
 
 #include "base/objects.h"
 #include "driver/machine.h"
+#include "loader/cuda_libraries.h"
 #include "loader/search.h"
 
-#define DRIVER_NAME "libcuda.so.1"
-#define DRIVER_LINK_NAME "libcuda.so"
-#define JIT_LINK_NAME "libnvidia-ptxjitcompiler.so"
-#define JIT_NAME JIT_LINK_NAME ".1"
 #define WSL_FOLDER "/usr/lib/wsl/"
 
 enum flaw {
@@ -46,3 +43,5 @@ char *own_jit_library(const struct driver_file *driver);
 
 /* Whether a loaded object is a libcuda, or either half of WSL's. */
 bool object_is_driver(const struct object *object);
+/* The file of the loaded driver. `function` may be one of its own, another interposer's or NULL. */
+char *driver_in_use(const void *function);

@@ -4,6 +4,7 @@
 #include "base/patterns.h"
 #include "base/strings.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +33,7 @@ static bool read_module_version(const char *path, char version[DRIVER_VERSION_SI
     return exists;
 }
 
-struct machine machine_read(void)
+static struct machine read_afresh(void)
 {
     /* Sandboxes such as gVisor show only the device nodes. /dev/nvidiactl proves nothing:
      * libcuda makes it whenever root calls cuInit. */
@@ -49,6 +50,24 @@ struct machine machine_read(void)
 bool machine_has_kernel_driver(const struct machine *machine)
 {
     return machine->wsl || machine->kernel_module || machine->jetson;
+}
+
+/* One dlopen may ask several times. Only a machine with a kernel driver is remembered,
+ * because cuInit can load the module. */
+struct machine machine_read(void)
+{
+    static struct machine known;
+    static atomic_int state;
+    enum { UNREAD, BEING_STORED, STORED };
+    if (state == STORED)
+        return known;
+    struct machine machine = read_afresh();
+    if (machine_has_kernel_driver(&machine) &&
+        atomic_compare_exchange_strong(&state, &(int){UNREAD}, BEING_STORED)) {
+        known = machine;
+        state = STORED;
+    }
+    return machine;
 }
 
 static bool attribute_starts_with(const char *device, const char *name, const char *prefix)
@@ -69,12 +88,16 @@ static bool is_nvidia_gpu(const char *pci_device)
 
 static bool any_pci_gpu(void)
 {
+    static atomic_bool found_none;
+    if (found_none)
+        return false;
     struct strings matches = {0};
     paths_matching(&matches, "/sys/bus/pci/devices", "*");
     bool found = false;
     for (size_t i = 0; !found && i < matches.count; i++)
         found = is_nvidia_gpu(matches.items[i]);
     strings_free(&matches);
+    found_none = !found;
     return found;
 }
 
@@ -97,4 +120,10 @@ bool list_hides_gpus(const char *visible)
 bool gpus_hidden_on_purpose(void)
 {
     return list_hides_gpus(getenv("CUDA_VISIBLE_DEVICES"));
+}
+
+bool no_gpu_is_to_be_had(void)
+{
+    struct machine machine = machine_read();
+    return gpus_hidden_on_purpose() || !machine_has_nvidia_hardware(&machine);
 }

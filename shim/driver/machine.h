@@ -20,6 +20,8 @@ bool machine_has_nvidia_hardware(const struct machine *machine);
 /* Whether this value of CUDA_VISIBLE_DEVICES, which may be NULL, is meant to hide every GPU. */
 bool list_hides_gpus(const char *visible);
 bool gpus_hidden_on_purpose(void);
+/* That, or the machine has none. */
+bool no_gpu_is_to_be_had(void);
 
 /* Copies a version such as 550.54.14 from the start of `text`; false if there is none. */
 bool driver_version_parse(const char *text, char version[DRIVER_VERSION_SIZE]);

@@ -35,6 +35,15 @@ struct contents {
 void contents_add(struct contents *contents, struct image image);
 struct contents program_contents(const struct program *program);
 
+/* What is worth knowing of a program that a driver refused, once its image is gone. */
+struct code_summary {
+    enum verdict verdict;
+    struct contents contents;
+    int gpu;
+    int ptx_version; /* 0 unless the driver would take PTX */
+    int ptx_limit;
+};
+
 /* A program in memory of its own. */
 struct owned_program {
     struct bytes bytes; /* what to give the driver; NULL if `problem` says why not */

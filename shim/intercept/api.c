@@ -4,12 +4,18 @@
 #include "base/output.h"
 #include "base/preloads.h"
 #include "base/settings.h"
-#include "diagnose/start_failures.h"
 #include "intercept/repoint.h"
 #include "loader/process_view.h"
 
 #pragma GCC visibility push(default)
+#include "base/forks.h"
 #include "cudashim.h"
+#include "incident/driver_incidents.h"
+#include "incident/policy.h"
+#include "intercept/place.h"
+
+#include <stdlib.h>
+#include <string.h>
 #pragma GCC visibility pop
 
 static bool activate_here_and_in_children(void)
@@ -26,19 +32,42 @@ static bool activate_here_and_in_children(void)
     return true;
 }
 
+static enum cudashim_state activate(void)
+{
+    if (!any_shim_is_in_place() && !activate_here_and_in_children())
+        return CUDASHIM_FAILED;
+    char *better = better_than_loaded_driver();
+    if (!better)
+        return CUDASHIM_ACTIVE;
+    report_late_activation(better);
+    free(better);
+    return CUDASHIM_NEEDS_RESTART;
+}
+
 enum cudashim_state cudashim_activate(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    PER_PROCESS static pthread_mutex_t lock;
+    if (!loader_is_glibc()) {
+        output_line("cannot be turned on here, because this program does not use glibc");
+        return CUDASHIM_FAILED;
+    }
     struct host_state host = host_state_save();
+    forks_watch();
     pthread_mutex_lock(&lock);
     settings_check();
-    enum cudashim_state state = !shim_is_in_place() && !activate_here_and_in_children()
-                                    ? CUDASHIM_FAILED
-                                : explain_if_too_late() ? CUDASHIM_NEEDS_RESTART
-                                                        : CUDASHIM_ACTIVE;
+    enum cudashim_state state = activate();
     pthread_mutex_unlock(&lock);
     host_state_restore(host);
     return state;
+}
+
+void cudashim_explain_failure(const char *error)
+{
+    static const char words[][8] = {"cuda", "nvidia", "gpu"};
+    bool concerns_cuda = false;
+    for (size_t i = 0; error && i < COUNT_OF(words); i++)
+        concerns_cuda |= strcasestr(error, words[i]) != NULL;
+    program_failed(HOST_RUNNING, concerns_cuda);
 }
 
 void cudashim_send_to_function(int (*sink)(const char *text))

@@ -1,6 +1,6 @@
-/* The hooked driver calls. A row gives a call its export, its wrappers and its look-up entry.
+/* The hooked driver calls. A row gives a call its wrappers and its look-up entry.
  *
- *   X(exported name, name for cuGetProcAddress, shape)
+ *   X(name in the driver, name for cuGetProcAddress, shape)
  *
  * A shape has a PARAMS and an ARGS macro here, and a handler on_SHAPE in handlers.h. */
 #pragma once

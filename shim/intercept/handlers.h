@@ -1,7 +1,7 @@
 /* What each hooked call does around the driver's own function. */
 #pragma once
 
-#include "diagnose/call_failures.h"
+#include "incident/call_incidents.h"
 #include "intercept/calls.h"
 
 struct call {
@@ -17,9 +17,9 @@ HOOKED_CALLS(DECLARE_HANDLER) // NOLINT(readability-redundant-declaration)
 
 #define REAL(shape, entry) ((shape##_function *)(entry)->function)
 
-static inline CUresult explained(struct call call, CUresult result, CUdevice device)
+static inline CUresult reported(struct call call, CUresult result, CUdevice device)
 {
     if (result != CUDA_SUCCESS)
-        explain_call_failure(call.entry, call.name, (int)result, device);
+        report_call_failure(call.entry, call.name, (int)result, device);
     return result;
 }

@@ -2,15 +2,12 @@
 
 #include "base/host_state.h"
 #include "base/settings.h"
+#include "base/stack_room.h"
 #include "base/strings.h"
-#include "driver/driver_file.h"
 #include "driver_calls.h"
 #include "intercept/handlers.h"
-#include "intercept/loader.h"
+#include "intercept/place.h"
 #include "trace/record.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 /* Only the library for --all-calls is built with the whole API. */
 #ifndef __CUDA_API_VERSION_INTERNAL
@@ -20,21 +17,14 @@
 
 /* One call can have several real functions in a process: WSL's loader and the driver behind it,
  * or a driver that was closed and opened again. Each gets a wrapper of its own. */
-enum { WRAPPERS = 4, EXPORT = WRAPPERS };
+enum { WRAPPERS = 4 };
 
 #define HOOK_ID(name, base, shape) HOOK_##name,
 enum { HOOKED_CALLS(HOOK_ID) PASSED_CALLS(HOOK_ID) HOOK_COUNT };
 _Static_assert((int)HOOK_COUNT <= (int)MAX_CALL_KINDS, "the trace has a flag for each call");
 
-static struct driver_entry entries[HOOK_COUNT][WRAPPERS + 1];
+static struct driver_entry entries[HOOK_COUNT][WRAPPERS];
 static atomic_bool repeats_are_skipped[LAST_QUERY + 1];
-static bool bind_export(int hook);
-
-/* What a program hears that found an export through a weak symbol. */
-static CUresult result_without_driver(void)
-{
-    return object_named(DRIVER_NAME, NULL) ? CUDA_ERROR_NOT_FOUND : CUDA_ERROR_NO_DEVICE;
-}
 
 static inline bool is_skipped(int hook)
 {
@@ -49,9 +39,42 @@ static struct event *begin_hooked(const struct signature *signature, const uint6
     if ((hook == HOOK_cuGetProcAddress || hook == HOOK_cuGetProcAddress_v2) &&
         !(words[0] && hook_has_base_name((const char *)words[0])))
         return NULL;
+    struct host_state host = host_state_save();
+    settings_check();
+    host_state_restore(host);
     if (hook <= LAST_QUERY && !calls_are_watched())
         atomic_store_explicit(&repeats_are_skipped[hook], true, memory_order_relaxed);
     return trace_begin_with_stack(signature, words);
+}
+
+/* No hooked call has more arguments, and each is an integer or a pointer, so all are passed alike.
+ */
+enum { MOST_WORDS = 8 };
+typedef CUresult run_function(struct driver_entry *entry, uint64_t, uint64_t, uint64_t, uint64_t,
+                              uint64_t, uint64_t, uint64_t, uint64_t);
+
+struct postponed {
+    run_function *run;
+    struct driver_entry *entry;
+    uint64_t words[MOST_WORDS + 1];
+    CUresult result;
+};
+
+static void run_postponed(void *data)
+{
+    struct postponed *call = data;
+    const uint64_t *w = call->words;
+    call->result = call->run(call->entry, w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
+}
+
+__attribute__((noinline)) static CUresult run_with_room(void *run, struct driver_entry *entry,
+                                                        const uint64_t *words, size_t count)
+{
+    struct postponed call = {(run_function *)run, entry, {0}, CUDA_SUCCESS};
+    for (size_t i = 0; i < count; i++)
+        call.words[i] = words[i];
+    with_stack_room(run_postponed, &call);
+    return call.result;
 }
 
 #define APPLY(macro, ...) macro(__VA_ARGS__)
@@ -73,6 +96,9 @@ static struct event *begin_hooked(const struct signature *signature, const uint6
     {                                                                                              \
         SIGNATURE_OF(call_name);                                                                   \
         const uint64_t words[] = WORDS_OF(call_name, shape);                                       \
+        _Static_assert(COUNT_OF(words) <= MOST_WORDS + 1, "run_postponed passes them on");         \
+        if (stack_is_short())                                                                      \
+            return run_with_room((void *)run_##call_name, entry, words, COUNT_OF(words));          \
         bool skipped = is_skipped(HOOK_##call_name);                                               \
         struct event *event = skipped ? NULL : begin_hooked(&signature, words);                    \
         CUresult result = on_##shape((struct call){#call_name, entry}, ARGS_##shape);              \
@@ -83,24 +109,15 @@ static struct event *begin_hooked(const struct signature *signature, const uint6
     DEFINE_WRAPPER(call_name, shape, 0)                                                            \
     DEFINE_WRAPPER(call_name, shape, 1)                                                            \
     DEFINE_WRAPPER(call_name, shape, 2)                                                            \
-    DEFINE_WRAPPER(call_name, shape, 3)                                                            \
-    EXPORTED CUresult call_name(PARAMS_##shape)                                                    \
-    {                                                                                              \
-        struct driver_entry *entry = &entries[HOOK_##call_name][EXPORT];                           \
-        if (!entry->function && !bind_export(HOOK_##call_name))                                    \
-            return result_without_driver();                                                        \
-        return run_##call_name(entry, ARGS_##shape);                                               \
-    }
+    DEFINE_WRAPPER(call_name, shape, 3)
 
-HOOKED_CALLS(DEFINE_HOOK) // NOLINT(readability-inconsistent-declaration-parameter-name)
+HOOKED_CALLS(DEFINE_HOOK)
 
 /* A call that is only traced has two wrappers. Its locals avoid the names of its parameters. */
 #define DEFINE_TRACED(function_name, call_name, slot)                                              \
-    CUresult function_name(PARAMS_##call_name)                                                     \
+    static CUresult function_name(PARAMS_##call_name)                                              \
     {                                                                                              \
         void *_Atomic *real_ = &entries[HOOK_##call_name][slot].function;                          \
-        if (slot == EXPORT && !*real_ && !bind_export(HOOK_##call_name))                           \
-            return result_without_driver();                                                        \
         const uint64_t words_[] = WORDS_OF(call_name, call_name);                                  \
         struct event *event_ = trace_begin(&call_name##_signature, words_);                        \
         CUresult result_ = ((__typeof__(&call_name))*real_)(ARGS_##call_name);                     \
@@ -109,8 +126,8 @@ HOOKED_CALLS(DEFINE_HOOK) // NOLINT(readability-inconsistent-declaration-paramet
 
 #define DEFINE_PASSED(name, base, shape)                                                           \
     static const struct signature name##_signature = {HOOK_##name, SIGNATURE_##name};              \
-    EXPORTED DEFINE_TRACED(name, name, EXPORT) static DEFINE_TRACED(                               \
-        name##_wrapper0, name, 0) static DEFINE_TRACED(name##_wrapper1, name, 1)
+    DEFINE_TRACED(name##_wrapper0, name, 0)                                                        \
+    DEFINE_TRACED(name##_wrapper1, name, 1)
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 PASSED_CALLS(DEFINE_PASSED)
@@ -144,28 +161,15 @@ bool hook_has_base_name(const char *name)
     return false;
 }
 
-static void meet_driver(int hook, const struct object *owner)
-{
-    struct host_state host = host_state_save();
-    settings_check();
-    char *path = hook == HOOK_cuInit ? object_file(owner) : NULL;
-    if (path)
-        trace_decision("library", "cuInit is in %s", path);
-    free(path);
-    host_state_restore(host);
-}
-
 void *hook_wrap(int hook, void *function)
 {
-    /* Loaders of the cuew kind export variables under the driver's names. */
     struct object owner;
     if (!object_at(function, &owner) || !object_holds(&owner, function, PF_X) ||
         object_is_shim(&owner))
         return function;
     for (int slot = 0; slot < WRAPPERS && wrappers[hook][slot]; slot++) {
         void *bound = NULL;
-        if (atomic_compare_exchange_strong(&entries[hook][slot].function, &bound, function))
-            meet_driver(hook, &owner);
+        atomic_compare_exchange_strong(&entries[hook][slot].function, &bound, function);
         if (!bound || bound == function)
             return wrappers[hook][slot];
     }
@@ -182,31 +186,7 @@ void *hook_wrap_any_version(const char *name, void *function)
     return function;
 }
 
-/* After late activation, the driver may have been loaded before the shim. */
-static bool find_definition(int hook, struct object *owner)
-{
-    return next_definition(hooks[hook].name, owner) ||
-           (object_named(DRIVER_NAME, owner) && object_function(owner, hooks[hook].name));
-}
-
-bool hook_has_driver(int hook)
-{
-    struct object owner;
-    return find_definition(hook, &owner);
-}
-
 const char *hook_name(int hook)
 {
     return hook < HOOK_COUNT ? hooks[hook].name : NULL;
-}
-
-static bool bind_export(int hook)
-{
-    struct object owner;
-    if (!find_definition(hook, &owner))
-        return false;
-    meet_driver(hook, &owner);
-    keep_loaded(&owner);
-    entries[hook][EXPORT].function = object_function(&owner, hooks[hook].name);
-    return true;
 }

@@ -3,9 +3,12 @@
 
 #include <stdbool.h>
 
-#define EXPORTED __attribute__((visibility("default")))
+static inline __attribute__((always_inline)) bool looks_like_driver_call(const char *name)
+{
+    return name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z';
+}
 
-/* The index of the hook with this exported name, or -1. */
+/* The index of the hook with this name in the driver, or -1. */
 int hook_named(const char *name);
 /* NULL past the last. */
 const char *hook_name(int hook);
@@ -15,5 +18,3 @@ void *hook_wrap(int hook, void *function);
 /* For cuGetProcAddress, which takes a name without a version. The function that came back tells
  * which version it is; one that cudashim does not know is left alone. */
 void *hook_wrap_any_version(const char *name, void *function);
-/* Whether the shim's export of this hook has a driver to call. */
-bool hook_has_driver(int hook);

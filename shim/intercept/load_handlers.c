@@ -17,13 +17,23 @@
         .call = call.name, .entry = call.entry, __VA_ARGS__                                        \
     }
 
-static CUresult with_data(CUresult (*remedy)(const struct code_load *),
-                          const struct code_load *load)
+typedef CUresult remedy_function(const struct code_load *load, struct outcome *outcome);
+
+static CUresult concluded(struct call call, struct outcome *outcome, CUresult result)
 {
-    return explained((struct call){load->call, load->entry}, remedy(load), CURRENT_DEVICE);
+    report_code(outcome, result);
+    return reported(call, result, CURRENT_DEVICE);
 }
 
-static CUresult with_file(CUresult (*remedy)(const struct code_load *), struct code_load *load)
+static CUresult with_data(remedy_function *remedy, const struct code_load *load)
+{
+    struct outcome outcome;
+    outcome.fate = FATE_UNREMARKABLE;
+    CUresult result = remedy(load, &outcome);
+    return concluded((struct call){load->call, load->entry}, &outcome, result);
+}
+
+static CUresult with_file(remedy_function *remedy, struct code_load *load)
 {
     struct host_state host = host_state_save();
     load->from_file = true;
@@ -34,7 +44,7 @@ static CUresult with_file(CUresult (*remedy)(const struct code_load *), struct c
     host_state_restore(host);
     CUresult result = with_data(remedy, load);
     if (result == CUDA_ERROR_FILE_NOT_FOUND && load->name && !load->image.data)
-        explain_missing_file(load->call, load->name, error);
+        report_missing_file(load->call, load->name, error);
     free(content);
     return result;
 }
@@ -105,20 +115,26 @@ CUresult on_library_file(struct call call, PARAMS_library_file)
                           .library_options = {library_count, library_keys, library_values}));
 }
 
-#define DEFINE_LIBRARY_USE(shape)                                                                  \
+#define DEFINE_LIBRARY_USE(shape, needs_code)                                                      \
     CUresult on_##shape(struct call call, PARAMS_##shape)                                          \
     {                                                                                              \
-        struct library *record = library_use(&library);                                            \
-        CUresult result = REAL(shape, call.entry)(ARGS_##shape);                                   \
-        return explained(call, library_used(record, call.name, result), CURRENT_DEVICE);           \
+        struct library_use use = library_use_begin(library, call.name, needs_code);                \
+        struct outcome outcome;                                                                    \
+        CUresult result;                                                                           \
+        outcome.fate = FATE_UNREMARKABLE;                                                          \
+        do {                                                                                       \
+            library = use.handle;                                                                  \
+            result = REAL(shape, call.entry)(ARGS_##shape);                                        \
+        } while (library_use_again(&use, &result, &outcome));                                      \
+        return concluded(call, &outcome, result);                                                  \
     }
 
-DEFINE_LIBRARY_USE(library_module)
-DEFINE_LIBRARY_USE(library_kernel)
-DEFINE_LIBRARY_USE(library_variable)
-DEFINE_LIBRARY_USE(library_function)
-DEFINE_LIBRARY_USE(library_count)
-DEFINE_LIBRARY_USE(library_kernels)
+DEFINE_LIBRARY_USE(library_module, true)
+DEFINE_LIBRARY_USE(library_kernel, true)
+DEFINE_LIBRARY_USE(library_variable, true)
+DEFINE_LIBRARY_USE(library_function, true)
+DEFINE_LIBRARY_USE(library_count, false)
+DEFINE_LIBRARY_USE(library_kernels, false)
 
 CUresult on_library_unload(struct call call, PARAMS_library_unload)
 {
@@ -133,7 +149,7 @@ CUresult on_link_create(struct call call, PARAMS_link_create)
     CUresult result = REAL(link_create, call.entry)(ARGS_link_create);
     if (result == CUDA_SUCCESS && state)
         link_opened(*state, &settings);
-    return explained(call, result, CURRENT_DEVICE);
+    return reported(call, result, CURRENT_DEVICE);
 }
 
 static CUresult submit_to_link(const struct code_load *load, const struct bytes *repaired)
@@ -165,7 +181,11 @@ CUresult on_link_file(struct call call, PARAMS_link_file)
 
 CUresult on_link_complete(struct call call, PARAMS_link_complete)
 {
-    return link_complete(REAL(link_complete, call.entry), ARGS_link_complete);
+    struct outcome outcome;
+    outcome.fate = FATE_UNREMARKABLE;
+    CUresult result = link_complete(REAL(link_complete, call.entry), ARGS_link_complete, &outcome);
+    report_code(&outcome, result);
+    return result;
 }
 
 CUresult on_link_destroy(struct call call, PARAMS_link_destroy)

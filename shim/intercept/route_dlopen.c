@@ -1,10 +1,11 @@
+#include "intercept/route_dlopen.h"
+
 #include "base/host_state.h"
-#include "diagnose/start_failures.h"
-#include "driver/driver_file.h"
-#include "intercept/loader.h"
-#include "intercept/repoint.h"
+#include "base/settings.h"
+#include "base/stack_room.h"
+#include "incident/driver_incidents.h"
+#include "intercept/place.h"
 #include "loader/process_view.h"
-#include "remedy/choose_driver.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -16,72 +17,84 @@ struct dlopen_arguments {
     int flags;
 };
 
+struct request {
+    struct dlopen_arguments *arguments;
+    const void *caller;
+};
+
 enum { NOT_CHECKED, NEEDS_ARE_SAFE, NEEDS_MAY_GO_WRONG };
 static atomic_int machine_state;
+static _Thread_local bool only_asked;
 
-static void substitute_driver(struct dlopen_arguments *arguments, const void *return_address,
-                              const struct search *search)
+bool last_dlopen_only_asked(void)
 {
+    return only_asked;
+}
+
+static void substitute_driver(const struct request *request, const struct search *search)
+{
+    const char *name = request->arguments->name;
     struct object caller;
-    const char *asker = object_at(return_address, &caller) ? caller.path : "";
-    if (strcmp(arguments->name, JIT_NAME) != 0)
-        process_view_save(VIEW_AT_DRIVER, return_address);
-    struct choice choice = choose_library(&(struct need){arguments->name, asker, search}, false);
-    if (choice.unloadable)
-        explain_unloadable_driver(arguments->name, return_address, false);
+    const char *asker = object_at(request->caller, &caller) ? caller.path : "";
+    settings_check();
+    if (strcmp(name, JIT_NAME) != 0)
+        process_view_save(VIEW_AT_DRIVER, request->caller);
+    struct choices choices = {.count = 0};
+    const struct choice *choice =
+        choose_library(&(struct need){name, asker, search}, false, &choices);
+    report_replacements(&choices);
+    if (choice->unloadable)
+        report_unloadable_driver(choice->name, request->caller);
     /* glibc reads the name after the router has returned. */
-    arguments->name = string_for_ever(choice.replacement) ?: arguments->name;
-    free(choice.replacement);
+    request->arguments->name = string_for_ever(choice->replacement) ?: name;
+    choices_free(&choices);
 }
 
 static void load_needed_driver(const char *name, const struct search *search)
 {
     char *path = search_pick(search, name);
+    if (!path)
+        return;
     struct search process = search_from((const void *)load_needed_driver);
-    struct strings preloads = path ? choose_for_needs(path, &process).paths : (struct strings){0};
-    for (size_t i = 0; i < preloads.count && next_dlopen()(preloads.items[i], RTLD_LAZY); i++)
+    struct choices choices = choose_for_needs(path, &process);
+    report_replacements(&choices);
+    for (size_t i = 0;
+         i < choices.preloads.count && next_dlopen()(choices.preloads.items[i], RTLD_LAZY); i++)
         continue;
-    strings_free(&preloads);
+    choices_free(&choices);
     search_free(&process);
     free(path);
 }
 
-__attribute__((noinline)) static void prepare(struct dlopen_arguments *arguments,
-                                              const void *return_address)
+static void prepare(void *data)
 {
-    bool driver = is_driver_library_name(arguments->name);
-    if ((arguments->flags & RTLD_NOLOAD) || (!driver && machine_state == NEEDS_ARE_SAFE))
-        return;
+    const struct request *request = data;
+    const char *name = request->arguments->name;
     struct host_state host = host_state_save();
-    struct object caller;
-    if (driver && object_at(return_address, &caller))
-        repoint_to_own_variables(&caller);
+    place_note_start();
     if (machine_state == NOT_CHECKED)
         machine_state = needs_may_go_wrong() ? NEEDS_MAY_GO_WRONG : NEEDS_ARE_SAFE;
     bool read_needs = machine_state == NEEDS_MAY_GO_WRONG;
-    if ((driver || read_needs) && *arguments->name && !object_named(arguments->name, NULL)) {
-        struct search search = search_from(return_address);
-        if (driver)
-            substitute_driver(arguments, return_address, &search);
+    if ((driver_library_name(name) || read_needs) && !object_named(name, NULL)) {
+        struct search search = search_from(request->caller);
+        if (driver_library_name(name))
+            substitute_driver(request, &search);
         if (read_needs)
-            load_needed_driver(arguments->name, &search);
+            load_needed_driver(request->arguments->name, &search);
         search_free(&search);
     }
     host_state_restore(host);
 }
 
-static bool may_name_driver_library(const char *name)
-{
-    return name[0] == 'l' && name[1] == 'i' && name[2] == 'b' &&
-           ((name[3] == 'c' && name[4] == 'u') || (name[3] == 'n' && name[4] == 'v'));
-}
-
 /* Called from trampolines.S. */
 dlopen_function *route_dlopen(struct dlopen_arguments *arguments, const void *return_address)
 {
-    if (arguments->name &&
+    const char *name = arguments->name;
+    only_asked = arguments->flags & RTLD_NOLOAD;
+    if (name && *name && !(arguments->flags & RTLD_NOLOAD) &&
         (atomic_load_explicit(&machine_state, memory_order_relaxed) != NEEDS_ARE_SAFE ||
-         may_name_driver_library(arguments->name)))
-        prepare(arguments, return_address);
+         driver_library_name(name)) &&
+        loader_is_glibc())
+        with_stack_room(prepare, &(struct request){arguments, return_address});
     return next_dlopen();
 }

@@ -1,8 +1,10 @@
 #include "base/host_state.h"
-#include "diagnose/start_failures.h"
+#include "base/stack_room.h"
 #include "driver/driver_file.h"
+#include "incident/driver_incidents.h"
+#include "intercept/binding.h"
 #include "intercept/hooks.h"
-#include "intercept/loader.h"
+#include "intercept/place.h"
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -12,63 +14,92 @@ struct dlsym_arguments {
     const char *name;
 };
 
+struct request {
+    const struct dlsym_arguments *arguments;
+    const void *caller;
+    int hook;
+    void *answer; /* NULL if glibc is to give it, along with its own error text */
+};
+
 static void *give_first_argument(void *answer, const char *name)
 {
     (void)name;
     return answer;
 }
 
-/* A look-up in the global scope always finds the shim's export. Without the shim it would have
- * found what comes next, or a driver that only the caller's own library can see. */
-static bool export_stands_for_driver(int hook, const struct dlsym_arguments *arguments,
-                                     const struct object *caller)
-{
-    if (arguments->handle == RTLD_DEFAULT && caller && !loaded_at_start(caller) &&
-        hook_has_driver(hook))
-        return true;
-    /* The second look-up leaves an error for dlerror, which before glibc 2.25 the first does not.
-     */
-    return next_dlsym()(RTLD_NEXT, arguments->name) ||
-           next_dlsym()(next_dlopen()("libc.so.6", RTLD_LAZY | RTLD_NOLOAD), arguments->name);
-}
-
 /* Every CUDA runtime since 11.3 asks for one of these before it judges the driver. */
-static void meet_runtime(const struct dlsym_arguments *arguments)
+static void check_runtime_version(const struct dlsym_arguments *arguments)
 {
     static const char *_Atomic last_asker;
     if (!starts_with(arguments->name, "cuGetProcAddress") ||
         atomic_exchange(&last_asker, arguments->name) == arguments->name)
         return;
-    struct host_state host = host_state_save();
     struct driver_entry entry = {.function = next_dlsym()(arguments->handle, "cuDriverGetVersion")};
     if (entry.function)
-        explain_if_runtime_gives_up(arguments->name, &entry);
+        report_if_runtime_gives_up(arguments->name, &entry);
+}
+
+static bool is_driver_with_handle(const struct object *object, const void *handle)
+{
+    const struct link_map *map = _r_debug.r_map;
+    while (object_is_driver(object) && map && map != handle)
+        map = map->l_next;
+    return object_is_driver(object) && map && map->l_ld == object->dynamic;
+}
+
+/* A function of the same name in another library may take other arguments, and is left alone. What
+ * another tool's dlsym gives for the driver's does not. */
+static void *answer_for_handle(const struct request *request)
+{
+    const struct dlsym_arguments *arguments = request->arguments;
+    struct object owner;
+    bool asks_driver = object_find(is_driver_with_handle, arguments->handle, NULL);
+    if (asks_driver)
+        check_runtime_version(arguments);
+    void *found = next_dlsym()(arguments->handle, arguments->name);
+    return found && (asks_driver || (object_at(found, &owner) && object_is_driver(&owner)))
+               ? hook_wrap(request->hook, found)
+               : found;
+}
+
+/* The caller may see a driver that the shim does not, because it came with an extension. */
+static void *answer_for_scope(const struct request *request, const struct object *caller)
+{
+    const char *name = request->arguments->name;
+    struct object driver;
+    if (!driver_that_binds(caller, name, &driver))
+        return NULL;
+    /* Another tool's dlsym may want to answer. If nobody does, the error must not be left. */
+    void *found = next_dlsym()(_r_debug.r_map, name);
+    next_dlerror()();
+    return hook_wrap(request->hook, found ?: object_function(&driver, name));
+}
+
+static void look_up(void *data)
+{
+    struct request *request = data;
+    struct host_state host = host_state_save();
+    struct object caller;
+    bool known_caller = object_at(request->caller, &caller);
+    /* WSL's libcuda.so.1 looks up the real driver's functions, and must get exactly those. */
+    if (known_caller && object_is_driver(&caller))
+        request->answer = NULL;
+    else if (request->arguments->handle != RTLD_DEFAULT)
+        request->answer = answer_for_handle(request);
+    else if (known_caller)
+        request->answer = answer_for_scope(request, &caller);
     host_state_restore(host);
 }
 
 __attribute__((noinline)) static dlsym_function *
 route_driver_name(struct dlsym_arguments *arguments, const void *return_address)
 {
-    int hook = arguments->handle == RTLD_NEXT ? -1 : hook_named(arguments->name);
-    if (hook < 0)
+    struct request request = {arguments, return_address, hook_named(arguments->name), NULL};
+    if (request.hook >= 0 && arguments->handle != RTLD_NEXT && loader_is_glibc())
+        with_stack_room(look_up, &request);
+    if (!request.answer)
         return next_dlsym();
-    /* WSL's libcuda.so.1 looks up the real driver's functions, and must get exactly those. */
-    struct object caller;
-    bool known_caller = object_at(return_address, &caller);
-    if (known_caller && object_is_driver(&caller))
-        return next_dlsym();
-
-    meet_runtime(arguments);
-    struct object owner;
-    void *found = next_dlsym()(arguments->handle, arguments->name);
-    if (!found)
-        return next_dlsym(); /* The caller gets glibc's own error text. */
-    if (object_at(found, &owner) && object_is_shim(&owner))
-        found =
-            export_stands_for_driver(hook, arguments, known_caller ? &caller : NULL) ? found : NULL;
-    else
-        found = hook_wrap(hook, found);
-    arguments->handle = found;
+    arguments->handle = request.answer;
     return give_first_argument;
 }
 
@@ -76,8 +107,7 @@ route_driver_name(struct dlsym_arguments *arguments, const void *return_address)
 BEFORE_SANITIZERS dlsym_function *route_dlsym(struct dlsym_arguments *arguments,
                                               const void *return_address)
 {
-    const char *name = arguments->name;
-    if (name && name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z')
+    if (arguments->name && looks_like_driver_call(arguments->name))
         return route_driver_name(arguments, return_address);
     return next_dlsym();
 }

@@ -6,9 +6,13 @@
 #include <unistd.h>
 
 #if defined(__x86_64__)
-enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT };
+enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT, POINTER = R_X86_64_64 };
 #else
-enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };
+enum {
+    CALL_SLOT = R_AARCH64_JUMP_SLOT,
+    ADDRESS_SLOT = R_AARCH64_GLOB_DAT,
+    POINTER = R_AARCH64_ABS64
+};
 #endif
 
 void slots_visit(const struct object *object,
@@ -24,9 +28,10 @@ void slots_visit(const struct object *object,
         for (size_t i = table ? 0 : object_value(object, DT_RELACOUNT); i < count; i++) {
             const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(rows[i].r_info)];
             size_t type = ELF64_R_TYPE(rows[i].r_info);
-            if (type == CALL_SLOT || type == ADDRESS_SLOT)
+            if (type == CALL_SLOT || type == ADDRESS_SLOT ||
+                (type == POINTER && !rows[i].r_addend && rows[i].r_offset % sizeof(void *) == 0))
                 visit(&(struct slot){object, symbol, names + symbol->st_name,
-                                     (void **)(object->base + rows[i].r_offset)},
+                                     (void **)(object->base + rows[i].r_offset), type == CALL_SLOT},
                       context);
         }
     }

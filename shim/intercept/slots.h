@@ -10,6 +10,7 @@ struct slot {
     const ElfW(Sym) *symbol;
     const char *name;
     void **place;
+    bool is_call; /* it may not be bound until its first use */
 };
 
 void slots_visit(const struct object *object,

@@ -1,48 +1,62 @@
 /* Starting the driver, taking a GPU into use, and looking up functions. */
 #include "base/host_state.h"
-#include "diagnose/held.h"
-#include "diagnose/start_failures.h"
+#include "base/objects.h"
+#include "incident/driver_incidents.h"
+#include "incident/policy.h"
 #include "intercept/handlers.h"
 #include "intercept/hooks.h"
+#include "trace/record.h"
+
+#include <stdlib.h>
+
+__attribute__((noinline)) static void trace_owner(const struct driver_entry *entry)
+{
+    struct host_state host = host_state_save();
+    struct object owner;
+    char *path = object_at(entry->function, &owner) ? object_file(&owner) : NULL;
+    if (path)
+        trace_decision("library", "cuInit is in %s", path);
+    free(path);
+    host_state_restore(host);
+}
 
 CUresult on_init(struct call call, PARAMS_init)
 {
+    if (!call.entry->was_called && !atomic_exchange(&call.entry->was_called, true))
+        trace_owner(call.entry);
     CUresult result = REAL(init, call.entry)(ARGS_init);
     if (result == CUDA_SUCCESS) {
         note_start(call.entry);
     } else {
         struct host_state host = host_state_save();
-        explain_start_failure(call.entry, call.name, (int)result);
+        report_start_failure(call.entry, call.name, (int)result);
         host_state_restore(host);
     }
     return result;
 }
 
-#define DEFINE_EXPLAINED(shape, device)                                                            \
-    CUresult on_##shape(struct call call, PARAMS_##shape)                                          \
-    {                                                                                              \
-        return explained(call, REAL(shape, call.entry)(ARGS_##shape), device);                     \
-    }
+CUresult on_device_count(struct call call, PARAMS_device_count)
+{
+    return reported(call, REAL(device_count, call.entry)(ARGS_device_count), CURRENT_DEVICE);
+}
 
-DEFINE_EXPLAINED(device_count, CURRENT_DEVICE)
-DEFINE_EXPLAINED(device, device)
-DEFINE_EXPLAINED(managed_memory, CURRENT_DEVICE)
-DEFINE_EXPLAINED(address_range, CURRENT_DEVICE)
-DEFINE_EXPLAINED(granularity, CURRENT_DEVICE)
-
-#define DEFINE_CONTEXT(shape)                                                                      \
+#define DEFINE_WORK(shape, device, on_success, work)                                               \
     CUresult on_##shape(struct call call, PARAMS_##shape)                                          \
     {                                                                                              \
         CUresult result = REAL(shape, call.entry)(ARGS_##shape);                                   \
         if (result == CUDA_SUCCESS)                                                                \
-            held_drop(HOLD_DEVICE);                                                                \
-        return explained(call, result, device);                                                    \
+            on_success(work);                                                                      \
+        return reported(call, result, device);                                                     \
     }
 
-DEFINE_CONTEXT(primary_context)
-DEFINE_CONTEXT(context_v2)
-DEFINE_CONTEXT(context_v3)
-DEFINE_CONTEXT(context_v4)
+DEFINE_WORK(device, device, work_succeeded, WORK_DEVICE)
+DEFINE_WORK(primary_context, device, drop_waiting, WORK_DEVICE)
+DEFINE_WORK(context_v2, device, drop_waiting, WORK_DEVICE)
+DEFINE_WORK(context_v3, device, drop_waiting, WORK_DEVICE)
+DEFINE_WORK(context_v4, device, drop_waiting, WORK_DEVICE)
+DEFINE_WORK(managed_memory, CURRENT_DEVICE, work_succeeded, WORK_FEATURE)
+DEFINE_WORK(address_range, CURRENT_DEVICE, work_succeeded, WORK_FEATURE)
+DEFINE_WORK(granularity, CURRENT_DEVICE, work_succeeded, WORK_FEATURE)
 
 /* cuBLAS looks up the empty name with nowhere to put the answer. */
 static CUresult wrap_answer(CUresult result, const char *name, void **function)

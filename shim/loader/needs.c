@@ -1,7 +1,7 @@
 #include "loader/needs.h"
 
 #include "base/objects.h"
-#include "driver/driver_file.h"
+#include "loader/cuda_libraries.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +14,6 @@ struct walk {
     void *context;
     struct strings seen;
 };
-
-bool is_driver_library_name(const char *name)
-{
-    return strcmp(name, DRIVER_NAME) == 0 || strcmp(name, DRIVER_LINK_NAME) == 0 ||
-           strcmp(name, JIT_NAME) == 0;
-}
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_DEPTH
 static void follow(struct walk *walk, const char *path, const struct strings *inherited, int depth)
@@ -38,7 +32,7 @@ static void follow(struct walk *walk, const char *path, const struct strings *in
     }
     for (size_t i = first, end = walk->seen.count; i < end; i++) {
         const char *name = walk->seen.items[i];
-        if (is_driver_library_name(name)) {
+        if (driver_library_name(name)) {
             walk->visit(&(struct need){name, path, &search}, walk->context);
         } else if (depth < MAX_DEPTH) {
             char *found = search_pick(&search, name);

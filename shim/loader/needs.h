@@ -10,8 +10,6 @@ struct need {
     const struct search *search; /* where the loader will look for it */
 };
 
-bool is_driver_library_name(const char *name);
-
 /* Calls `visit` once for each of the driver's libraries that loading `path` would bring in.
  * Libraries that this process has loaded already are not followed. */
 void needs_walk(const char *path, const struct search *process,

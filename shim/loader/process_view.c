@@ -3,10 +3,9 @@
 #include "base/folders.h"
 #include "base/host_state.h"
 #include "base/installation.h"
-#include "base/patterns.h"
 #include "base/settings.h"
 #include "base/trust.h"
-#include "driver/driver_file.h"
+#include "loader/cuda_libraries.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,11 +41,10 @@ static char *other_preloads(const char *list)
     return joined;
 }
 
-struct process_view process_view_from(const void *caller)
+struct process_view process_view_of_program(void)
 {
     struct process_view view = {.program = realpath("/proc/self/exe", NULL),
-                                .invoked_as = path_of_command(program_invocation_name),
-                                .search = search_from(caller)};
+                                .invoked_as = path_of_command(program_invocation_name)};
     size_t size = 0;
     char *at_start = file_read("/proc/self/environ", ENVIRONMENT_LIMIT, &size);
     for (const char *entry = at_start; at_start && entry < at_start + size;
@@ -60,8 +58,24 @@ struct process_view process_view_from(const void *caller)
     return view;
 }
 
+struct process_view process_view_from(const void *caller)
+{
+    struct process_view view = process_view_of_program();
+    view.search = search_from(caller);
+    return view;
+}
+
+const char *process_view_loaded(const struct process_view *view, const char *name)
+{
+    for (size_t i = 0; i + 1 < view->loaded.count; i += 2)
+        if (strcmp(view->loaded.items[i], name) == 0)
+            return view->loaded.items[i + 1];
+    return NULL;
+}
+
 void process_view_free(struct process_view *view)
 {
+    strings_free(&view->loaded);
     free(view->program);
     free(view->invoked_as);
     search_free(&view->search);
@@ -69,42 +83,37 @@ void process_view_free(struct process_view *view)
     free(view->preloads);
 }
 
-char *process_view_missed(const struct process_view *view, const char *name)
+static bool put_all(FILE *stream, enum tag tag, char *const *items)
 {
-    struct strings folders = {0};
-    struct strings found = {0};
-    strings_split(&folders, getenv("LD_LIBRARY_PATH"), ":;");
-    for (size_t i = 0; !found.count && i < folders.count; i++)
-        if (!paths_include(&view->search.early, folders.items[i]))
-            paths_matching(&found, folders.items[i], name);
-    strings_free(&folders);
-    return strings_into_first(&found);
+    bool written = true;
+    for (; written && items && *items; items++)
+        written = fputc(tag, stream) != EOF && fwrite(*items, strlen(*items) + 1, 1, stream);
+    return written;
 }
 
-static void put_all(FILE *stream, enum tag tag, char *const *items)
+struct product process_view_pack(const struct process_view *view)
 {
-    for (; items && *items; items++)
-        fprintf(stream, "%c%s%c", tag, *items, '\0');
+    struct product packed = {0};
+    FILE *stream = open_memstream(&packed.data, &packed.size);
+    bool whole = stream && put_all(stream, TAG_PROGRAM, (char *[]){view->program, NULL}) &&
+                 put_all(stream, TAG_INVOKED_AS, (char *[]){view->invoked_as, NULL}) &&
+                 put_all(stream, TAG_EARLY_FOLDER, view->search.early.items) &&
+                 put_all(stream, TAG_SYSTEM_FOLDER, view->search.system.items) &&
+                 put_all(stream, TAG_LIBRARY_PATH, (char *[]){view->library_path, NULL}) &&
+                 put_all(stream, TAG_PRELOADS, (char *[]){view->preloads, NULL}) &&
+                 put_all(stream, TAG_VARIABLE, environ);
+    if (stream && fclose(stream) == 0 && whole)
+        return packed;
+    free(packed.data);
+    return (struct product){0};
 }
 
 bool process_view_write(const char *path, const void *caller)
 {
     struct process_view view = process_view_from(caller);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (stream) {
-        put_all(stream, TAG_PROGRAM, (char *[]){view.program, NULL});
-        put_all(stream, TAG_INVOKED_AS, (char *[]){view.invoked_as, NULL});
-        put_all(stream, TAG_EARLY_FOLDER, view.search.early.items);
-        put_all(stream, TAG_SYSTEM_FOLDER, view.search.system.items);
-        put_all(stream, TAG_LIBRARY_PATH, (char *[]){view.library_path, NULL});
-        put_all(stream, TAG_PRELOADS, (char *[]){view.preloads, NULL});
-        put_all(stream, TAG_VARIABLE, environ);
-    }
-    bool written =
-        stream && fclose(stream) == 0 && text && file_replace(path, (struct bytes){text, size});
-    free(text);
+    struct product packed = process_view_pack(&view);
+    bool written = packed.data && file_replace(path, (struct bytes){packed.data, packed.size});
+    free(packed.data);
     process_view_free(&view);
     return written;
 }
@@ -123,27 +132,33 @@ void process_view_save(const char *name, const void *caller)
     host_state_restore(host);
 }
 
-bool process_view_adopt(const char *path, struct process_view *view)
+struct process_view process_view_unpack(struct bytes packed)
 {
-    size_t size;
-    char *text = file_read(path, ENVIRONMENT_LIMIT, &size);
-    if (!text)
-        return false;
-    *view = (struct process_view){0};
+    struct process_view view = {0};
     clearenv();
-    for (char *entry = text; entry < text + size; entry += strlen(entry) + 1) {
-        char **single = *entry == TAG_PROGRAM        ? &view->program
-                        : *entry == TAG_INVOKED_AS   ? &view->invoked_as
-                        : *entry == TAG_LIBRARY_PATH ? &view->library_path
-                        : *entry == TAG_PRELOADS     ? &view->preloads
+    for (const char *entry = packed.data; entry < packed.data + packed.size;
+         entry += strlen(entry) + 1) {
+        char **single = *entry == TAG_PROGRAM        ? &view.program
+                        : *entry == TAG_INVOKED_AS   ? &view.invoked_as
+                        : *entry == TAG_LIBRARY_PATH ? &view.library_path
+                        : *entry == TAG_PRELOADS     ? &view.preloads
                                                      : NULL;
         if (single && !*single)
             *single = strdup(entry + 1);
         else if (*entry == TAG_EARLY_FOLDER || *entry == TAG_SYSTEM_FOLDER)
-            strings_add(*entry == TAG_EARLY_FOLDER ? &view->search.early : &view->search.system,
+            strings_add(*entry == TAG_EARLY_FOLDER ? &view.search.early : &view.search.system,
                         entry + 1);
         else if (*entry == TAG_VARIABLE)
-            putenv(entry + 1); /* It keeps the text. */
+            putenv((char *)entry + 1);
     }
-    return true;
+    return view;
+}
+
+bool process_view_adopt(const char *path, struct process_view *view)
+{
+    struct bytes packed = {0};
+    packed.data = file_read(path, ENVIRONMENT_LIMIT, &packed.size);
+    if (packed.data)
+        *view = process_view_unpack(packed);
+    return packed.data != NULL;
 }

@@ -3,7 +3,6 @@
 #include "base/host_state.h"
 #include "base/readable.h"
 #include "remedy/scratch_link.h"
-#include "remedy/unfit_code.h"
 
 /* The table of releases says when to expect a refusal; the driver's own log has the last word. */
 static void check_ptx_limit(const struct code_load *load, struct assessment *assessment)
@@ -43,49 +42,27 @@ bool repair_is_needed(const struct assessment *assessment)
     return assessment->fit.verdict == VERDICT_UNPACK || assessment->fit.verdict == VERDICT_LOWER;
 }
 
-static void explain_unfit(const struct code_load *load, const struct assessment *assessment,
-                          CUresult result)
+static void note_unfit(const struct code_load *load, const struct assessment *assessment,
+                       struct outcome *outcome)
 {
-    bool in_wrapper = assessment->program.wrapper_version;
-    if (!unfit_code_may_matter(result, in_wrapper))
-        return;
     struct host_state host = host_state_save();
-    struct facts facts;
-    describe_code(&facts, load, assessment);
-    facts.result = result;
-    unfit_code_refused(&facts, &assessment->platform, in_wrapper, load->entry->function);
+    outcome->fate = FATE_UNFIT;
+    repair_start(&outcome->repair, load, assessment);
     host_state_restore(host);
 }
 
-bool repair_may_help(const struct code_load *load, struct assessment *assessment, CUresult result)
+bool repair_may_help(const struct code_load *load, struct assessment *assessment, CUresult result,
+                     struct outcome *outcome)
 {
     enum verdict verdict = assessment->fit.verdict;
     bool unfit = verdict == VERDICT_NO_CODE || verdict == VERDICT_NEW_CUBIN;
     if (result == CUDA_SUCCESS && !unfit)
-        unfit_code_note_success();
+        outcome->fate = FATE_ACCEPTED;
     if (unfit && is_code_failure(result))
-        explain_unfit(load, assessment, result);
+        note_unfit(load, assessment, outcome);
     if (unfit || !is_refusal(result))
         return false;
     if (assessment->fit.entry.kind == ENTRY_PTX)
         check_ptx_limit(load, assessment);
     return verdict_has_repair(assessment->fit.verdict);
-}
-
-CUresult repair_in_call(struct repair *repair, struct saved_logs *logs, const CUresult *earlier,
-                        struct owned_program *accepted)
-{
-    *accepted = repair_try(repair, STEP_RECOMPILE, submit_afresh, logs);
-    CUresult result;
-    if (accepted->bytes.data) {
-        result = CUDA_SUCCESS;
-    } else if (earlier && !logs->submitted) {
-        result = *earlier;
-    } else {
-        logs_restore(logs);
-        result = logs->load->submit(logs->load, NULL);
-    }
-    if (accepted->bytes.data || result != CUDA_SUCCESS)
-        repair_report(repair, result);
-    return result;
 }

@@ -9,10 +9,7 @@
 void assess(const struct code_load *load, int chosen_gpu, struct assessment *assessment);
 /* Whether the driver is sure to refuse the code, and there is a repair. */
 bool repair_is_needed(const struct assessment *assessment);
-/* Whether the program's own call was refused in a way that a repair may help with. Any other
- * failure is explained if it can be. */
-bool repair_may_help(const struct code_load *load, struct assessment *assessment, CUresult result);
-/* Tries every remedy within the program's call, reports, and returns the result for the caller.
- * `earlier` is what the original gave, or NULL if it has not been submitted yet. */
-CUresult repair_in_call(struct repair *repair, struct saved_logs *logs, const CUresult *earlier,
-                        struct owned_program *accepted);
+/* Whether the program's own call was refused in a way that a repair may help with. If not, the
+ * outcome is set. */
+bool repair_may_help(const struct code_load *load, struct assessment *assessment, CUresult result,
+                     struct outcome *outcome);

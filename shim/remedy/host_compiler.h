@@ -2,6 +2,7 @@
  * toolkit and arguments that the build chose. */
 #pragma once
 
-/* Call as nvcc starts. If nvcc is about to refuse the default compiler and another is installed,
- * starts it again with that one, and does not return. */
-void watch_nvcc(char **argv);
+/* If nvcc is about to refuse the default compiler, an installed one that it takes; else NULL. */
+char *host_compiler_choose(const char *nvcc, char *const *argv);
+/* Starts nvcc again with that compiler. Returns only if it cannot. */
+void host_compiler_restart(const char *compiler, char *const *argv);

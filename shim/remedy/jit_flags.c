@@ -13,7 +13,8 @@ enum {
     SPECIFIC_TARGET = 0x10000,
 };
 
-bool jit_option_is_output(CUjit_option key)
+/* It only brings a result back to the caller. */
+static bool is_output(CUjit_option key)
 {
     return key >= CU_JIT_WALL_TIME && key <= CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES;
 }
@@ -52,7 +53,7 @@ static const char *flag_for(int key, unsigned value)
     case CU_JIT_LTO:
         return value ? NULL : "";
     default:
-        return jit_option_is_output((CUjit_option)key) ? "" : NULL;
+        return is_output((CUjit_option)key) ? "" : NULL;
     }
 }
 

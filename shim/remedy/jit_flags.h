@@ -12,5 +12,3 @@ struct jit_flags {
 };
 
 void jit_flags_add(struct jit_flags *flags, struct jit_options options);
-/* Whether the option only brings a result back to the caller. */
-bool jit_option_is_output(CUjit_option key);

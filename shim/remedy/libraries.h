@@ -1,16 +1,23 @@
-/* Libraries. Under lazy loading the driver accepts any image and refuses it only when it is first
- * used, so a repair is finished then. If the image that the program's handle stands for turns out
- * to be the wrong one, another library stands in for it from then on. */
+/* Libraries. The driver accepts any image and refuses it only when the program asks for something
+ * in it, so only that call shows whether a repair has worked. If it has not, another library stands
+ * in for the program's handle from then on: the next repair, and in the end the original. */
 #pragma once
 
-#include "remedy/code_load.h"
+#include "remedy/repair.h"
 
-struct library;
+CUresult library_load(const struct code_load *load, struct outcome *outcome);
 
-CUresult library_load(const struct code_load *load);
-/* The record of a library that needs attention, or NULL. Replaces *handle with the one to use. */
-struct library *library_use(CUlibrary *handle);
-/* The result for the caller, given the driver's. */
-CUresult library_used(struct library *library, const char *call, CUresult result);
+/* One call that uses a library. It is made with `handle`, as often as library_use_again asks. */
+struct library_use {
+    CUlibrary handle;
+    struct library *library; /* NULL for one that needs no attention */
+    const char *call;
+    bool needs_code; /* the call cannot succeed unless the driver takes the code */
+};
+
+struct library_use library_use_begin(CUlibrary handle, const char *call, bool needs_code);
+/* Once it returns false, *result is the one for the caller. */
+bool library_use_again(struct library_use *use, CUresult *result, struct outcome *outcome);
+
 typedef CUresult library_unload_function(CUlibrary handle);
 CUresult library_unload(library_unload_function *real, CUlibrary handle);

@@ -1,5 +1,6 @@
 #include "remedy/links.h"
 
+#include "base/forks.h"
 #include "base/host_state.h"
 #include "base/registry.h"
 #include "remedy/assess.h"
@@ -31,12 +32,13 @@ struct link {
     /* The first repair is kept for a later takeover. */
     bool repaired;
     struct repair repair;
+    enum remedy first_remedy;
     struct input *first_repaired;
     bool taken_over;
     struct product cubin;
 };
 
-static struct registry links;
+PER_PROCESS static struct registry links;
 
 static void link_free(struct link *link)
 {
@@ -118,7 +120,8 @@ static bool newer_compiler_takes(const struct link *link, const struct code_load
 }
 
 static CUresult add_repaired(struct link *link, const struct code_load *load,
-                             const struct assessment *assessment, struct saved_logs *logs)
+                             const struct assessment *assessment, struct saved_logs *logs,
+                             struct outcome *outcome)
 {
     struct repair repair;
     repair_start(&repair, load, assessment);
@@ -141,13 +144,14 @@ static CUresult add_repaired(struct link *link, const struct code_load *load,
         if (!is_refusal(result))
             result = load->submit(load, NULL);
     }
-    if (repaired || result != CUDA_SUCCESS)
-        repair_report(&repair, result);
+    if (result != CUDA_SUCCESS)
+        outcome_of_repair(outcome, &repair, result);
     struct input *input = result == CUDA_SUCCESS ? remember(link, load) : NULL;
     if (repaired && !link->repaired) {
         link->repaired = true;
         link->first_repaired = input;
         link->repair = repair;
+        link->first_remedy = repair.remedy;
         /* Describing a refusal later would read an input that the caller has freed. */
         link->repair.repack_refusal = CUDA_SUCCESS;
     } else {
@@ -158,21 +162,24 @@ static CUresult add_repaired(struct link *link, const struct code_load *load,
 
 /* A link that needed lowering may go on to objects from the same, newer toolkit. */
 static CUresult add_to_repaired_link(struct link *link, const struct code_load *load,
-                                     struct saved_logs *logs)
+                                     struct saved_logs *logs, struct outcome *outcome)
 {
     CUresult result = link->taken_over ? CUDA_SUCCESS : load->submit(load, NULL);
-    if (result != CUDA_SUCCESS && load->image.data &&
-        newer_compiler_takes(link, load, &link->repair)) {
-        logs_restore(logs);
-        link->taken_over = true;
-        repair_report(&link->repair, result = CUDA_SUCCESS);
+    if (result != CUDA_SUCCESS && load->image.data) {
+        link->taken_over = newer_compiler_takes(link, load, &link->repair);
+        if (link->taken_over) {
+            logs_restore(logs);
+            result = CUDA_SUCCESS;
+        } else {
+            outcome_of_repair(outcome, &link->repair, result);
+        }
     }
     if (result == CUDA_SUCCESS)
         remember(link, load);
     return result;
 }
 
-CUresult link_add(const struct code_load *load)
+CUresult link_add(const struct code_load *load, struct outcome *outcome)
 {
     struct link *link = registry_find(&links, load->link);
     if (!link || !(load->from_file ? load->name : load->image.data))
@@ -183,18 +190,33 @@ CUresult link_add(const struct code_load *load)
     struct saved_logs logs = logs_save(load, link->settings.logs, needed || link->repaired);
     CUresult result = CUDA_SUCCESS;
     if (!needed && !link->repaired &&
-        !repair_may_help(load, &assessment, result = load->submit(load, NULL))) {
+        !repair_may_help(load, &assessment, result = load->submit(load, NULL), outcome)) {
         if (result == CUDA_SUCCESS)
             remember(link, load);
         return result;
     }
 
     struct host_state host = host_state_save();
-    result = needed || !link->repaired ? add_repaired(link, load, &assessment, &logs)
-                                       : add_to_repaired_link(link, load, &logs);
+    result = needed || !link->repaired ? add_repaired(link, load, &assessment, &logs, outcome)
+                                       : add_to_repaired_link(link, load, &logs, outcome);
     logs_free(&logs);
     host_state_restore(host);
     return result;
+}
+
+/* The program will load the cubin by itself, when it is too late to give it its own error. A link
+ * for a GPU that the caller names may not be meant for this one. */
+static CUresult refusal_of_cubin(const struct link *link, const char *cubin)
+{
+    __typeof__(&cuModuleLoadData) load = DRIVER_FUNCTION(link->repair.entry, cuModuleLoadData);
+    __typeof__(&cuModuleUnload) unload = DRIVER_FUNCTION(link->repair.entry, cuModuleUnload);
+    CUmodule module;
+    if (!load || !unload || link->settings.flags.target.sm)
+        return CUDA_SUCCESS;
+    CUresult result = load(&module, cubin);
+    if (result == CUDA_SUCCESS)
+        unload(module);
+    return is_code_failure(result) ? result : CUDA_SUCCESS;
 }
 
 static struct product link_with_newer_compiler(struct link *link)
@@ -209,7 +231,12 @@ static struct product link_with_newer_compiler(struct link *link)
     }
     struct recompiled outcome = recompile_finish(&work, false);
     repair_note_recompile(&link->repair, &outcome);
-    return outcome.cubin;
+    CUresult refusal = outcome.cubin.data ? refusal_of_cubin(link, outcome.cubin.data) : 0;
+    if (!refusal)
+        return outcome.cubin;
+    repair_note_refusal(&link->repair, refusal);
+    free(outcome.cubin.data);
+    return (struct product){0};
 }
 
 /* The add that would have failed has long returned, so this call gets its result and log. */
@@ -221,12 +248,20 @@ static CUresult fail_as_the_original_would(struct link *link)
         result = original_failure(
             link, link->repair.entry,
             &(struct link_input){input->type, input->content, input->size, "", {0}});
-    result = is_refusal(result) ? result : CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    repair_report(&link->repair, result);
-    return result;
+    return is_refusal(result) ? result : CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
 }
 
-CUresult link_complete(link_complete_function *real, CUlinkState state, void **cubin, size_t *size)
+/* The error log is about to be put back, and may hold the only word on an undefined symbol. */
+static void note_failed_link(struct link *link, CUresult result)
+{
+    const struct jit_log *log = &link->settings.logs.error;
+    char *text = log->buffer ? strndup(log->buffer, log->capacity) : NULL;
+    repair_note_log(&link->repair, result, text);
+    free(text);
+}
+
+CUresult link_complete(link_complete_function *real, CUlinkState state, void **cubin, size_t *size,
+                       struct outcome *outcome)
 {
     struct link *link = registry_find(&links, state);
     if (!link || !link->repaired)
@@ -236,21 +271,28 @@ CUresult link_complete(link_complete_function *real, CUlinkState state, void **c
     CUresult result =
         link->taken_over ? CUDA_ERROR_UNSUPPORTED_PTX_VERSION : real(state, cubin, size);
     struct host_state host = host_state_save();
+    if (result != CUDA_SUCCESS && !link->taken_over) {
+        link->repair.call = "cuLinkComplete";
+        note_failed_link(link, result);
+    }
     if (result != CUDA_SUCCESS && !link->cubin.data)
         link->cubin = link_with_newer_compiler(link);
 
-    link->repair.facts.call = "cuLinkComplete";
+    link->repair.remedy = link->cubin.data ? REMEDY_RECOMPILE : link->first_remedy;
     if (link->cubin.data) {
         logs_restore(&logs);
         link->taken_over = true;
-        repair_report(&link->repair, result = CUDA_SUCCESS);
+        result = CUDA_SUCCESS;
         if (cubin)
             *cubin = link->cubin.data;
         if (size)
             *size = link->cubin.size;
-    } else if (link->taken_over) {
+    } else if (is_code_failure(result)) {
+        logs_restore(&logs);
+        link->repair.call = "cuLinkComplete";
         result = fail_as_the_original_would(link);
     }
+    outcome_of_repair(outcome, &link->repair, result);
     logs_free(&logs);
     host_state_restore(host);
     return result;

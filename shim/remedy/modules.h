@@ -1,6 +1,6 @@
 #pragma once
 
-#include "remedy/code_load.h"
+#include "remedy/repair.h"
 
 /* A module is compiled when it is loaded, so one call shows whether a repair has worked. */
-CUresult module_load(const struct code_load *load);
+CUresult module_load(const struct code_load *load, struct outcome *outcome);

@@ -157,7 +157,8 @@ static struct recompiled read_answer(struct bytes answer)
     struct item sentence;
     struct item cubin;
     if (!packet_next(&answer, &sentence))
-        return (struct recompiled){.sentence = strdup("it crashed or ran out of time")};
+        return (struct recompiled){.sentence =
+                                       strdup("it crashed, was stopped or ran out of time")};
     struct recompiled result = {.sentence = strdup(sentence.content.data)};
     if (packet_next(&answer, &cubin) && (result.cubin.data = malloc(cubin.content.size + 1))) {
         memcpy(result.cubin.data, cubin.content.data, cubin.content.size + 1);

@@ -1,7 +1,7 @@
 #include "remedy/repair.h"
 
 #include "base/error_name.h"
-#include "diagnose/report.h"
+#include "image/compiler_log.h"
 #include "image/unpack.h"
 #include "image/versions.h"
 #include "remedy/scratch_link.h"
@@ -35,45 +35,35 @@ static void keep_code(const struct assessment *assessment)
     trace_keep_code(code, suffixes[entries.format]);
 }
 
-void describe_code(struct facts *facts, const struct code_load *load,
-                   const struct assessment *assessment)
-{
-    const struct entry *entry = &assessment->fit.entry;
-    const struct platform *platform = &assessment->platform;
-    *facts = (struct facts){.topic = TOPIC_CODE,
-                            .call = load->call,
-                            .code = {.verdict = assessment->fit.verdict,
-                                     .contents = program_contents(&assessment->program),
-                                     .address = load->image.data,
-                                     .gpu = platform->gpus[0],
-                                     .ptx_version = entry->kind == ENTRY_PTX ? entry->version : 0,
-                                     .ptx_limit = platform->ptx_limit},
-                            .driver_cuda = platform->cuda};
-    if (settings()->keeps_code)
-        keep_code(assessment);
-    if (load->from_file)
-        facts->origin = facts_keep(facts, strdup(load->name));
-}
-
 void repair_start(struct repair *repair, const struct code_load *load,
                   const struct assessment *assessment)
 {
-    *repair = (struct repair){.entry = load->entry, .assessment = *assessment};
+    const struct entry *entry = &assessment->fit.entry;
+    *repair = (struct repair){.entry = load->entry,
+                              .assessment = *assessment,
+                              .call = load->call,
+                              .address = load->image.data,
+                              .file = load->from_file ? strdup(load->name) : NULL,
+                              .code = {.verdict = assessment->fit.verdict,
+                                       .contents = program_contents(&assessment->program),
+                                       .gpu = assessment->platform.gpus[0],
+                                       .ptx_version = entry->kind == ENTRY_PTX ? entry->version : 0,
+                                       .ptx_limit = assessment->platform.ptx_limit}};
     jit_flags_add(&repair->flags, load->options);
-    describe_code(&repair->facts, load, assessment);
+    if (settings()->keeps_code)
+        keep_code(assessment);
 }
 
 static bool needs_lowering(const struct repair *repair)
 {
-    return repair->facts.code.ptx_version > repair->facts.code.ptx_limit;
+    return repair->code.ptx_version > repair->code.ptx_limit;
 }
 
-/* Takes ownership of `outcome`. */
-static void note_repack(struct repair *repair, char *outcome)
+/* Takes ownership of `text`. */
+static void replace_note(char **note, char *text)
 {
-    struct code_facts *code = &repair->facts.code;
-    free(code->repack_outcome);
-    code->repack_outcome = outcome;
+    free(*note);
+    *note = text;
 }
 
 static struct owned_program repack(struct repair *repair)
@@ -83,23 +73,21 @@ static struct owned_program repack(struct repair *repair)
     if (remedy_allowed(remedy))
         image = program_repack(&repair->assessment.program, &repair->assessment.platform);
     if (image.problem) {
-        note_repack(repair, string_format("declined, because %s", image.problem));
-        trace_remedy("%s for %s: declined, because %s", remedy_name(remedy), repair->facts.call,
+        replace_note(&repair->repack_note, string_format("declined, because %s", image.problem));
+        trace_remedy("%s for %s: declined, because %s", remedy_name(remedy), repair->call,
                      image.problem);
     }
-    repair->facts.remedy = remedy;
+    repair->remedy = remedy;
     return image;
 }
 
 void repair_note_recompile(struct repair *repair, struct recompiled *outcome)
 {
-    struct code_facts *code = &repair->facts.code;
-    free(code->recompile_outcome);
-    code->recompile_outcome = outcome->sentence;
+    replace_note(&repair->recompile_note, outcome->sentence);
     if (outcome->sentence)
-        trace_remedy("recompile for %s: %s", repair->facts.call, outcome->sentence);
+        trace_remedy("recompile for %s: %s", repair->call, outcome->sentence);
     outcome->sentence = NULL;
-    repair->facts.remedy = REMEDY_RECOMPILE;
+    repair->remedy = REMEDY_RECOMPILE;
 }
 
 static struct owned_program recompile(struct repair *repair, bool only_cached)
@@ -116,16 +104,12 @@ static struct owned_program recompile(struct repair *repair, bool only_cached)
 
 void repair_note_refusal(struct repair *repair, CUresult result)
 {
-    struct code_facts *code = &repair->facts.code;
-    if (repair->facts.remedy != REMEDY_RECOMPILE) {
+    if (repair->remedy != REMEDY_RECOMPILE)
         repair->repack_refusal = result;
-    } else {
-        char *compiler = code->recompile_outcome;
-        code->recompile_outcome =
-            string_format("the driver refused the cubin from %s with error %d",
-                          compiler ? compiler : "it", result);
-        free(compiler);
-    }
+    else
+        replace_note(&repair->recompile_note,
+                     string_format("the driver refused the cubin from %s with error %d",
+                                   repair->recompile_note ?: "it", result));
     /* No compiler helps with a lost context or a full GPU. */
     if (!is_code_failure(result))
         repair->next = STEP_NONE_LEFT;
@@ -140,8 +124,8 @@ struct owned_program repair_try(struct repair *repair, enum step last, submit_fu
             step == STEP_REPACK ? repack(repair) : recompile(repair, step == STEP_CACHED);
         if (image.bytes.data) {
             CUresult result = submit(context, image.bytes);
-            trace_remedy("%s for %s: the driver gave %s", remedy_name(repair->facts.remedy),
-                         repair->facts.call, error_name((int)result));
+            trace_remedy("%s for %s: the driver gave %s", remedy_name(repair->remedy), repair->call,
+                         error_name((int)result));
             if (result == CUDA_SUCCESS)
                 return image;
             repair_note_refusal(repair, result);
@@ -151,33 +135,60 @@ struct owned_program repair_try(struct repair *repair, enum step last, submit_fu
     return (struct owned_program){0};
 }
 
-/* The caller may have given no log buffer, so the driver is asked again. */
-static char *describe_refusal(const struct repair *repair)
+void repair_note_log(struct repair *repair, CUresult result, const char *log)
+{
+    repair->repack_refusal = CUDA_SUCCESS;
+    replace_note(&repair->repack_note, log && *log
+                                           ? compiler_refusal(log)
+                                           : string_format("refused with error %d", result));
+}
+
+/* The caller may have given no log buffer. */
+void repair_find_complaint(struct repair *repair)
 {
     const struct assessment *assessment = &repair->assessment;
     struct product lowered = {0};
+    char log[COMPLAINT_SIZE] = "";
+    if (!repair->repack_refusal)
+        return;
     if (needs_lowering(repair))
         lowered = entry_lower(&assessment->fit.entry, assessment->program.main.readable,
                               assessment->platform.ptx_limit);
-    char *complaint = lowered.data ? compiler_complaint(repair->entry, lowered.data) : NULL;
+    if (lowered.data)
+        compiler_complaint(repair->entry, lowered.data, log);
     free(lowered.data);
-    return complaint ? complaint : string_format("refused with error %d", repair->repack_refusal);
-}
-
-void repair_report(struct repair *repair, CUresult result)
-{
-    struct facts *facts = &repair->facts;
-    facts->result = result;
-    facts->repaired = result == CUDA_SUCCESS;
-    if (!(facts->repaired || is_refusal(result)) || !report_is_due(facts))
-        return;
-    if (!facts->repaired && repair->repack_refusal)
-        note_repack(repair, describe_refusal(repair));
-    report_prepare_code(facts, repair->entry->function);
-    report(facts);
+    repair_note_log(repair, repair->repack_refusal, log);
 }
 
 void repair_end(struct repair *repair)
 {
-    facts_free(&repair->facts);
+    free(repair->file);
+    free(repair->repack_note);
+    free(repair->recompile_note);
+}
+
+static char *copy_of(const char *text)
+{
+    return text ? strdup(text) : NULL;
+}
+
+void outcome_set(struct outcome *outcome, enum fate fate, const struct repair *repair)
+{
+    outcome_free(outcome);
+    *outcome = (struct outcome){fate, *repair};
+    outcome->repair.file = copy_of(repair->file);
+    outcome->repair.repack_note = copy_of(repair->repack_note);
+    outcome->repair.recompile_note = copy_of(repair->recompile_note);
+}
+
+void outcome_of_repair(struct outcome *outcome, const struct repair *repair, CUresult result)
+{
+    if (result == CUDA_SUCCESS || is_refusal(result))
+        outcome_set(outcome, result == CUDA_SUCCESS ? FATE_REPAIRED : FATE_NOT_REPAIRED, repair);
+}
+
+void outcome_free(struct outcome *outcome)
+{
+    if (outcome->fate >= FATE_REPAIRED)
+        repair_end(&outcome->repair);
 }

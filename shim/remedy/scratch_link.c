@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOG_CAPACITY = 1024 };
-
 CUresult scratch_link_add(const struct driver_entry *entry, const struct link_input *input,
                           struct jit_logs logs)
 {
@@ -46,12 +44,12 @@ CUresult scratch_link_add(const struct driver_entry *entry, const struct link_in
 }
 
 static CUresult compile_ptx(const struct driver_entry *entry, const char *ptx,
-                            char log[LOG_CAPACITY])
+                            char log[COMPLAINT_SIZE])
 {
-    memset(log, 0, LOG_CAPACITY);
+    memset(log, 0, COMPLAINT_SIZE);
     struct link_input input = {CU_JIT_INPUT_PTX, ptx, strlen(ptx) + 1, "cudashim", {0}};
     return scratch_link_add(entry, &input,
-                            (struct jit_logs){.error = {log, NULL, LOG_CAPACITY - 1}});
+                            (struct jit_logs){.error = {log, NULL, COMPLAINT_SIZE - 1}});
 }
 
 int expected_ptx_limit(struct driver_entry *entry)
@@ -68,7 +66,7 @@ int checked_ptx_limit(struct driver_entry *entry, int version)
     if (!entry->ptx_limit && version > entry->ptx_confirmed) {
         /* Every driver takes sm_30 as input, and checks the version before the target. */
         char ptx[64];
-        char log[LOG_CAPACITY];
+        char log[COMPLAINT_SIZE];
         snprintf(ptx, sizeof ptx, ".version %d.%d\n.target sm_30\n.address_size 64\n",
                  PTX_PARTS(version));
         CUresult result = compile_ptx(entry, ptx, log);
@@ -82,8 +80,8 @@ int checked_ptx_limit(struct driver_entry *entry, int version)
                                                                  : INT_MAX;
 }
 
-char *compiler_complaint(const struct driver_entry *entry, const char *ptx)
+void compiler_complaint(const struct driver_entry *entry, const char *ptx, char log[COMPLAINT_SIZE])
 {
-    char log[LOG_CAPACITY];
-    return compile_ptx(entry, ptx, log) != CUDA_SUCCESS && *log ? compiler_refusal(log) : NULL;
+    if (compile_ptx(entry, ptx, log) == CUDA_SUCCESS)
+        *log = '\0';
 }

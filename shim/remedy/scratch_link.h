@@ -5,6 +5,8 @@
 #include "driver/driver_api.h"
 #include "remedy/jit_options.h"
 
+enum { COMPLAINT_SIZE = 1024 };
+
 struct link_input {
     CUjitInputType type;
     const void *data; /* NULL if `name` is a file to read */
@@ -22,5 +24,6 @@ CUresult scratch_link_add(const struct driver_entry *entry, const struct link_in
 int expected_ptx_limit(struct driver_entry *entry);
 /* The same after asking the driver about `version`. Returns at least `version` if it reads that. */
 int checked_ptx_limit(struct driver_entry *entry, int version);
-/* The driver's first complaint about this PTX, as compiler_refusal words it, or NULL. */
-char *compiler_complaint(const struct driver_entry *entry, const char *ptx);
+/* The driver's error log for this PTX, which is empty if it takes it. */
+void compiler_complaint(const struct driver_entry *entry, const char *ptx,
+                        char log[COMPLAINT_SIZE]);

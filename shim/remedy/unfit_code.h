@@ -1,12 +1,7 @@
-/* Code that no remedy applies to. Some libraries load thousands of images to see which ones this
- * GPU takes, so error 209 alone is no reason to speak. */
 #pragma once
 
-#include "diagnose/facts.h"
+#include "remedy/repair.h"
 
-void unfit_code_note_success(void);
-/* Whether unfit_code_refused could have anything to say, so that probing stays cheap. */
-bool unfit_code_may_matter(int result, bool in_wrapper);
-/* Explains now, or when the program exits with a failure, or never. Frees `facts`. */
-void unfit_code_refused(struct facts *facts, const struct platform *platform, bool in_wrapper,
-                        const void *driver_function);
+/* Whether nvcc registered this code, and nothing else in its program or library has any for this
+ * GPU. A library that has some may only be trying its images in turn. */
+bool whole_library_is_unfit(const struct repair *repair);

@@ -3,6 +3,7 @@
 #include "base/folders.h"
 #include "base/host_state.h"
 #include "base/settings.h"
+#include "base/stack_room.h"
 #include "trace/call_log.h"
 #include "trace/privacy.h"
 #include "trace/stacks.h"
@@ -91,19 +92,27 @@ static void read_results(struct event *event, const struct signature *signature,
     }
 }
 
+struct ending {
+    struct trace *trace;
+    struct event *event;
+    const struct signature *signature;
+};
+
 /* A program that probes may fail thousands of times, and most of those get no frames of a script.
  */
-static void add_failing_stack(struct event *event)
+static void add_failing_stack(void *data)
 {
+    struct event *event = data;
     enum { MOST_WITH_SCRIPT = 256 };
     static atomic_uint failures;
     if (settings()->trace_folder && (failures++ < MOST_WITH_SCRIPT || !event->number))
         event->number = (uint16_t)stack_number(failures <= MOST_WITH_SCRIPT);
 }
 
-__attribute__((noinline)) static void finish_slowly(struct trace *trace, const struct event *event,
-                                                    const struct signature *signature)
+static void finish_slowly(void *data)
 {
+    const struct ending *ending = data;
+    struct trace *trace = ending->trace;
     struct host_state host = host_state_save();
     const char *kind = atomic_exchange(&trace->save_again, NULL);
     if (ticks() >= trace->calibrate_at)
@@ -113,7 +122,8 @@ __attribute__((noinline)) static void finish_slowly(struct trace *trace, const s
         trace->save_again = NULL;
     }
     if (settings()->log == LOG_CALLS)
-        call_log_print(event, signature->text, trace->file.header->nanoseconds_per_tick);
+        call_log_print(ending->event, ending->signature->text,
+                       trace->file.header->nanoseconds_per_tick);
     host_state_restore(host);
 }
 
@@ -130,12 +140,12 @@ CUresult trace_end(struct event *event, const struct signature *signature, const
     if (result == CUDA_SUCCESS && signature->has_results)
         read_results(event, signature, words);
     else if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_READY)
-        add_failing_stack(event);
+        with_stack_room(add_failing_stack, event);
     __atomic_store_n(&event->result, (unsigned)result < NOT_RETURNED ? result : NOT_RETURNED - 1,
                      __ATOMIC_RELEASE);
     if (now >= atomic_load_explicit(&trace->calibrate_at, memory_order_relaxed) ||
         atomic_load_explicit(&trace->save_again, memory_order_relaxed))
-        finish_slowly(trace, event, signature);
+        with_stack_room(finish_slowly, &(struct ending){trace, event, signature});
     struct block *block = block_of(trace, event);
     __atomic_store_n(&block->users, block->users - 1, __ATOMIC_RELEASE);
     return result;

@@ -29,7 +29,7 @@ static CUresult load_image(const char *call, void *handle, const void *image, bo
     if (!handle || !image)
         return CUDA_ERROR_INVALID_VALUE;
     bool lazy = config.lazy && strstr(call, "Library");
-    if (!*config.tools && !lazy) {
+    if (!*config.tools) {
         *(struct job **)handle = &uncompiled;
         if (config.reads_version && is_too_new_without_tools(image, strlen(image)))
             return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
@@ -43,7 +43,8 @@ static CUresult load_image(const char *call, void *handle, const void *image, bo
     else
         job_stage(job, image, 0);
     CUresult result = lazy ? CUDA_SUCCESS : compile(call, job, image);
-    job->info = job->error = (struct log){0};
+    if (!lazy || !config.keeps_logs)
+        job->info = job->error = (struct log){0};
     if (result == CUDA_SUCCESS)
         *(struct job **)handle = job;
     else
@@ -142,8 +143,10 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_optio
 
 CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
 {
+    if (!current_context && *config.tools)
+        return CUDA_ERROR_INVALID_CONTEXT;
     *module = (CUmodule)library;
-    return use(library);
+    return config.lazy_module ? CUDA_SUCCESS : use(library);
 }
 
 CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
@@ -160,6 +163,8 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
 
 CUresult cuLibraryUnload(CUlibrary library)
 {
+    if (config.unload_fails && config.unload_fails--)
+        return CUDA_ERROR_DEINITIALIZED;
     return unload(library);
 }
 

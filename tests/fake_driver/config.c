@@ -13,6 +13,8 @@ struct config config = {.cuda = 12040,
                         .init = "0",
                         .too_new = 222,
                         .link_survives = 1,
+                        .lazy = 1,
+                        .keeps_logs = 1,
                         .name = "Simulated GPU",
                         .mig_instances = -1};
 
@@ -30,6 +32,9 @@ static void set(const char *key, const char *value)
     NUMBER(link_survives);
     NUMBER(loads_jit);
     NUMBER(lazy);
+    NUMBER(keeps_logs);
+    NUMBER(lazy_module);
+    NUMBER(unload_fails);
     NUMBER(reads_version);
     NUMBER(no_context);
     NUMBER(ptx_result);

@@ -13,7 +13,7 @@
 bool initialised;
 static bool forked;
 static char the_context;
-static _Thread_local CUcontext current;
+_Thread_local CUcontext current_context;
 
 static void load_jit_library(void)
 {
@@ -80,10 +80,10 @@ ANSWERS(cuDeviceGetUuid, (CUuuid *uuid, CUdevice device), memset(uuid, 1, sizeof
 ANSWERS(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device), memset(uuid, 1, sizeof *uuid))
 ANSWERS(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), if (config.context_result) return config.context_result; *context = (CUcontext)&the_context)
 ANSWERS(cuDevicePrimaryCtxRelease_v2, (CUdevice device), )
-ANSWERS(cuCtxPushCurrent_v2, (CUcontext context), current = context)
-ANSWERS(cuCtxSetCurrent, (CUcontext context), current = context)
-ANSWERS(cuCtxPopCurrent_v2, (CUcontext *context), *context = current; current = NULL)
-ANSWERS(cuCtxGetCurrent, (CUcontext *context), *context = current)
+ANSWERS(cuCtxPushCurrent_v2, (CUcontext context), current_context = context)
+ANSWERS(cuCtxSetCurrent, (CUcontext context), current_context = context)
+ANSWERS(cuCtxPopCurrent_v2, (CUcontext *context), *context = current_context; current_context = NULL)
+ANSWERS(cuCtxGetCurrent, (CUcontext *context), *context = current_context)
 ANSWERS(cuCtxGetDevice, (CUdevice *device), *device = 0)
 ANSWERS(cuCtxSynchronize, (void), )
 ANSWERS(cuMemGetInfo_v2, (size_t *available, size_t *total), *available = *total = 1UL << 30)

@@ -1,5 +1,6 @@
 /* A libcuda for machines without a GPU. It offers the public API only, compiles with NVIDIA's real
- * ptxas, and runs no kernels. Each copy reads "KEY=VALUE" lines from its own path plus ".conf". */
+ * ptxas, and runs no kernels. Each copy reads "KEY=VALUE" lines from its own path plus ".conf".
+ * The defaults are what driver 580 was seen to do (docs/verification.md). */
 #pragma once
 
 #include "base/cuda_api.h"
@@ -16,6 +17,9 @@ struct config {
     int too_new;        /* the result for newer PTX: 222, or 218 as on old drivers */
     int link_survives;  /* whether a link state can be used after a failed add */
     int lazy;           /* whether a library is compiled only when it is first used */
+    int keeps_logs;     /* whether it then writes to the log buffers that its load was given */
+    int lazy_module;    /* whether even cuLibraryGetModule leaves that for later */
+    int unload_fails;   /* how many calls of cuLibraryUnload are refused */
     int load_result;    /* what every load gives if there are no tools */
     int ptx_result;     /* the same, for PTX text only */
     int reads_version;  /* without tools, whether PTX 8.7 is still refused */
@@ -32,6 +36,7 @@ struct config {
 
 extern struct config config;
 extern bool initialised;
+extern _Thread_local CUcontext current_context;
 
 /* Appends a line to the journal, from which tests learn what reached the driver. */
 __attribute__((format(printf, 1, 2))) void journal(const char *format, ...);

@@ -94,6 +94,9 @@ rm -f input*
 step=object
 flags+=(-c)
 for member in member*; do
-    take "$member" "input-$member" || exit
+    take "$member" "input-$member"
+    status=$?
+    # Its linker refuses a member from a newer toolkit, such as cudadevrt, with 209.
+    ((status == 0)) || exit $((status == 218 ? 209 : status))
 done
-link
+link || exit 209

@@ -58,7 +58,9 @@ file(GLOB hook_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shim/intercept/*.
 add_library(unoptimised_shim SHARED ${hook_sources})
 target_compile_options(unoptimised_shim PRIVATE -O0)
 target_link_libraries(unoptimised_shim core)
-target_link_options(unoptimised_shim PRIVATE $<TARGET_PROPERTY:cudashim_library,LINK_OPTIONS>)
+# Its imports stay strong, so the linker reports any that nothing defines.
+target_link_options(unoptimised_shim PRIVATE $<TARGET_PROPERTY:cudashim_library,LINK_OPTIONS>
+                    LINKER:--wrap=pipe2 LINKER:-z,defs)
 set_target_properties(unoptimised_shim PROPERTIES OUTPUT_NAME cudashim-O0
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

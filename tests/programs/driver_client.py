@@ -121,8 +121,12 @@ class Client:
     def use(self, library: c_void_p) -> int:
         if not self.arguments.by_kernel:
             return int(self.cu.cuLibraryGetModule(byref(self.module), library))
-        kernel = c_void_p()
+        kernel, context = c_void_p(), c_void_p()
+        if self.arguments.no_context:
+            self.cu.cuCtxPopCurrent_v2(byref(context))
         result = self.cu.cuLibraryGetKernel(byref(kernel), library, b"run")
+        if context:
+            self.cu.cuCtxSetCurrent(context)
         return int(result or self.cu.cuKernelGetFunction(byref(self.function), kernel))
 
     def load(self, call: str, path: str) -> int:
@@ -196,6 +200,7 @@ def main() -> None:
     parser.add_argument("--use-last", action="store_true", help="leave other libraries unused")
     parser.add_argument("--discard", action="store_true", help="wipe a library's image once loaded")
     parser.add_argument("--by-kernel", action="store_true", help="use cuLibraryGetKernel")
+    parser.add_argument("--no-context", action="store_true", help="and have none current for that")
     parser.add_argument("--load", type=ctypes.CDLL, help="a library to have in the process")
     parser.add_argument("--exit", type=int, default=0)
     parser.add_argument("call")

@@ -8,7 +8,7 @@ static const char *cause_of(struct facts facts)
 {
     facts.topic = TOPIC_DRIVER;
     facts.machine.kernel_module = true;
-    return cause_at(cause_judge(&facts, 0))->id;
+    return cause_judge(&facts, NULL)->id;
 }
 
 static void errno_tells_a_policy_from_a_mode(void **state)

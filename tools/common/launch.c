@@ -6,7 +6,7 @@
 #include "base/preloads.h"
 #include "base/settings.h"
 #include "common/program.h"
-#include "diagnose/start_failures.h"
+#include "incident/driver_incidents.h"
 #include "remedy/choose_driver.h"
 
 #include <errno.h>
@@ -20,10 +20,12 @@ enum { EXIT_NO_SHIM = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 static void add_linked_driver(struct strings *preloads, const char *program)
 {
     struct search process = search_from((const void *)add_linked_driver);
-    struct preloads needs = choose_for_needs(program, &process);
-    struct strings drivers = needs.paths;
-    if (needs.unloadable)
-        explain_unloadable_driver(needs.unloadable, NULL, true);
+    struct choices choices = choose_for_needs(program, &process);
+    struct strings drivers = choices.preloads;
+    report_replacements(&choices);
+    for (size_t i = 0; i < choices.count; i++)
+        if (choices.made[i].unloadable)
+            report_unloadable_need(choices.made[i].name);
     if (drivers.count)
         variable_set_list(CHILD_PRELOAD_VARIABLE, preloads);
     for (size_t i = 0; i < drivers.count; i++) {
@@ -33,7 +35,7 @@ static void add_linked_driver(struct strings *preloads, const char *program)
             strings_add(preloads, drivers.items[i]);
     }
     search_free(&process);
-    strings_free(&drivers);
+    choices_free(&choices);
 }
 
 static bool set_up_environment(const char *command, bool all_calls)

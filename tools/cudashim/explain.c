@@ -12,17 +12,8 @@ enum { EXIT_NOTHING_KNOWN = 1 };
 
 static int list_causes(void)
 {
-    const struct cause *cause;
-    for (int i = 0; (cause = cause_at(i)); i++)
-        printf("%-26s %s\n", cause->id, cause->title);
-    return 0;
-}
-
-static int explain_cause(int cause)
-{
-    char *page = page_of(cause_at(cause)->id);
-    fputs(page ? page : "", stdout);
-    free(page);
+    for (const struct cause *const *cause = all_causes; *cause; cause++)
+        printf("%-26s %s\n", (*cause)->id, (*cause)->title);
     return 0;
 }
 
@@ -59,8 +50,10 @@ static int explain_text(char *text)
 {
     if (strcmp(text, "-") == 0)
         return explain_log(stdin, "the input");
-    if (cause_named(text) >= 0)
-        return explain_cause(cause_named(text));
+    if (cause_named(text)) {
+        page_print(cause_named(text), stdout);
+        return 0;
+    }
     if (error_code_of(text) >= 0)
         return explain_code(error_code_of(text));
     if (path_exists(text))

@@ -3,10 +3,10 @@
 #include "common/verdict.h"
 #include "cudashim/commands.h"
 #include "cudashim/listing.h"
+#include "diagnose/examination.h"
 #include "driver/driver_file.h"
-#include "driver/examination.h"
 #include "image/versions.h"
-#include "remedy/choose_driver.h"
+#include "incident/driver_incidents.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -22,10 +22,13 @@ static struct platform this_machine(void)
     if (!machine_has_kernel_driver(&machine) && !pinned_driver())
         return platform;
     struct search search = search_from((const void *)this_machine);
-    char *chosen = choose_library(&(struct need){DRIVER_NAME, "", &search}, false).replacement;
+    struct choices choices = {.count = 0};
+    const char *chosen =
+        choose_library(&(struct need){DRIVER_NAME, "", &search}, false, &choices)->replacement;
+    report_replacements(&choices);
     struct examination exam = examine(chosen ? chosen : DRIVER_NAME, DEPTH_START, NULL);
     platform = exam.platform.gpu_count ? exam.platform : platform;
-    free(chosen);
+    choices_free(&choices);
     search_free(&search);
     return platform;
 }

@@ -2,6 +2,7 @@
 #include "base/files.h"
 #include "base/patterns.h"
 #include "base/trust.h"
+#include "diagnose/nvcc_arguments.h"
 #include "doctor/checkup.h"
 
 #include <stdlib.h>
@@ -39,9 +40,8 @@ static void check_architectures(const struct build *build, const char *setting, 
 
 static void check_host_compiler(const struct build *build)
 {
-    struct strings arguments = {0};
-    nvcc_arguments_from_environment(&arguments);
-    const char *ccbin = ccbin_among(&arguments);
+    struct nvcc_arguments arguments = nvcc_arguments_read(NULL);
+    const char *ccbin = nvcc_ccbin(&arguments);
     const char *for_cmake = getenv("CUDAHOSTCXX");
     bool by_cmake = !ccbin && for_cmake && *for_cmake;
     struct facts facts = build_facts(build,
@@ -52,7 +52,7 @@ static void check_host_compiler(const struct build *build)
     gather_host_compiler(&facts, build->toolkit, by_cmake ? for_cmake : ccbin);
     checkup_judge(build->checkup, &facts, SEVERITY_ERROR);
     facts_free(&facts);
-    strings_free(&arguments);
+    strings_free(&arguments.words);
 }
 
 static void check_variables(const struct build *build)
@@ -78,8 +78,7 @@ static char *cache_value(const char *cache, const char *name)
 static void check_libcuda(const struct build *build, const char *setting, const char *value)
 {
     struct facts facts = build_facts(build, setting, value);
-    driver_file_free(&facts.driver);
-    facts.driver = driver_file_judge(strdup(value), &facts.machine);
+    gather_driver(&facts, DRIVER_NAME, value);
     facts.build.wrong_libcuda = flaw_is_fatal(facts.driver.flaw) && facts.driver.flaw != FLAW_STUB;
     const char *bin = facts_keep(&facts, path_folder(build->toolkit->nvcc));
     const char *stub = facts_keep(

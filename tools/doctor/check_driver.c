@@ -62,9 +62,7 @@ static void explain_failure(struct checkup *checkup)
 static void check_link_name(struct checkup *checkup)
 {
     struct facts facts = checkup_facts(checkup, TOPIC_DRIVER);
-    driver_file_free(&facts.driver);
-    facts.library_name = DRIVER_LINK_NAME;
-    facts.driver = driver_file_picked(DRIVER_LINK_NAME, &facts.machine, &checkup->view->search);
+    gather_pick(&facts, DRIVER_LINK_NAME, checkup->view);
     if (facts.driver.path && flaw_is_fatal(facts.driver.flaw)) {
         gather_start(&facts, checkup->view);
         checkup_judge(checkup, &facts, SEVERITY_WARNING);

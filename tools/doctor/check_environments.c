@@ -19,14 +19,10 @@ struct library {
     enum severity severity;
 };
 
-/* Only these are numbered like CUDA itself. */
 static int cuda_major_in_name(const char *name)
 {
-    static const char *const stems[] = {"libcudart", "libcublas", "libnvrtc", "libnvJitLink"};
-    for (size_t i = 0; i < COUNT_OF(stems); i++)
-        if (starts_with(name, stems[i]))
-            return number_after(name, ".so.");
-    return 0;
+    const struct toolkit_library *known = toolkit_library_named(name);
+    return known && known->numbered_like_cuda ? number_after(name, ".so.") : 0;
 }
 
 static int cuda_major_of(const struct library *library)
@@ -40,13 +36,13 @@ static int cuda_major_of(const struct library *library)
 /* Frees the facts, and returns the id of the cause that applies, or NULL. */
 static const char *conclude(const struct library *library, struct facts *facts)
 {
-    int cause = cause_judge(facts, 0);
-    if (cause >= 0 && library->raises_findings) {
+    const struct cause *cause = cause_judge(facts, NULL);
+    if (cause && library->raises_findings) {
         gather_origin(facts, library->path);
         checkup_judge(library->checkup, facts, library->severity);
     }
     facts_free(facts);
-    return cause >= 0 ? cause_at(cause)->id : NULL;
+    return cause ? cause->id : NULL;
 }
 
 static const char *check_runtime(const struct library *library)
@@ -74,14 +70,13 @@ static const char *check_need(struct library library, const char *name, const ch
 
 static const char *check_needs(const struct library *library)
 {
-    static const char *const prefixes[][2] = {
-        {"libnvJitLink.", "__nvJitLink"}, {"libcudart.", "cuda"}, {"libnccl.", "nccl"}};
     const struct strings *needed = &library->file.needed;
     const char *cause = NULL;
-    for (size_t i = 0; !cause && i < needed->count; i++)
-        for (size_t n = 0; n < COUNT_OF(prefixes); n++)
-            if (starts_with(needed->items[i], prefixes[n][0]))
-                cause = check_need(*library, needed->items[i], prefixes[n][1]);
+    for (size_t i = 0; !cause && i < needed->count; i++) {
+        const struct toolkit_library *known = toolkit_library_named(needed->items[i]);
+        if (known && *known->symbol_start)
+            cause = check_need(*library, needed->items[i], known->symbol_start);
+    }
     return cause;
 }
 
@@ -90,11 +85,11 @@ static const char *explain_code(const struct library *library, const struct inpu
 {
     const struct platform *platform = &library->checkup->platform;
     struct facts facts = checkup_facts(library->checkup, TOPIC_CODE);
-    facts.code = (struct code_facts){.gpu = gpu, .ptx_limit = platform->ptx_limit};
+    facts.code = (struct code_summary){.gpu = gpu, .ptx_limit = platform->ptx_limit};
     for (size_t i = 0; i < input->count; i++) {
         struct image image = {input->images[i].bytes, NULL};
         contents_add(&facts.code.contents, image);
-        if (cause_judge(&facts, 0) == cause_named(cause))
+        if (cause_judge(&facts, NULL) == cause_named(cause))
             continue;
         struct fit fit = fit_on(image, gpu, platform);
         facts.code.verdict = fit.verdict;

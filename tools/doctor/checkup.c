@@ -1,5 +1,6 @@
 #include "doctor/checkup.h"
 
+#include "base/helper_call.h"
 #include "base/installation.h"
 #include "diagnose/causes.h"
 #include "doctor/environments.h"
@@ -12,10 +13,9 @@
 
 struct facts checkup_facts(const struct checkup *checkup, enum topic topic)
 {
-    struct facts facts = {
-        .topic = topic, .library_name = DRIVER_NAME, .driver_cuda = checkup->platform.cuda};
+    struct facts facts = {.topic = topic, .driver_cuda = checkup->platform.cuda};
     gather_basics(&facts, checkup->view->program);
-    facts.driver = driver_file_picked(DRIVER_NAME, &facts.machine, &checkup->view->search);
+    gather_pick(&facts, DRIVER_NAME, checkup->view);
     return facts;
 }
 
@@ -26,8 +26,8 @@ void checkup_list(struct checkup *checkup, const char *list, json_t *item)
 
 /* Keeps the worst first, and each cause once. Among equals, the driver's come before the build's,
  * as they do in the tables. */
-static void add_finding(struct checkup *checkup, int cause, const struct facts *facts,
-                        enum severity severity)
+static void add_finding(struct checkup *checkup, const struct cause *cause,
+                        const struct facts *facts, enum severity severity)
 {
     json_t *list =
         json_object_get(checkup->result, severity == SEVERITY_NOTE ? "notes" : "findings");
@@ -37,10 +37,11 @@ static void add_finding(struct checkup *checkup, int cause, const struct facts *
     json_array_foreach(list, i, other)
     {
         struct message said = message_from_json(other);
-        int said_cause = cause_named(said.cause);
+        const struct cause *said_cause = cause_named(said.cause);
         if (said_cause == cause && said.severity <= severity)
             return;
-        place += said.severity < severity || (said.severity == severity && said_cause < cause);
+        place += said.severity < severity ||
+                 (said.severity == severity && cause_rank(said_cause) < cause_rank(cause));
     }
     struct message message = cause_message(cause, facts, severity);
     json_array_insert_new(list, place, message_as_json(&message));
@@ -51,15 +52,15 @@ static void add_finding(struct checkup *checkup, int cause, const struct facts *
 
 bool checkup_judge(struct checkup *checkup, const struct facts *facts, enum severity severity)
 {
-    int cause = cause_judge(facts, 0);
-    if (cause >= 0)
+    const struct cause *cause = cause_judge(facts, NULL);
+    if (cause)
         add_finding(checkup, cause, facts, severity);
-    return cause >= 0;
+    return cause != NULL;
 }
 
 void checkup_judge_all(struct checkup *checkup, const struct facts *facts, enum severity severity)
 {
-    for (int cause = 0; (cause = cause_judge(facts, cause)) >= 0; cause++)
+    for (const struct cause *cause = NULL; (cause = cause_judge(facts, cause));)
         add_finding(checkup, cause, facts, severity);
 }
 
@@ -83,12 +84,9 @@ static json_t *machine_as_json(const struct facts *facts, const struct process_v
 
 bool checkup_is_possible(void)
 {
-    char *helper = trusted_installed_file(HELPER_FILE);
-    bool present = helper != NULL;
-    if (!present)
+    if (!helper_path())
         output_line(HELPER_FILE " is missing from this installation, or others can change it");
-    free(helper);
-    return present;
+    return helper_path() != NULL;
 }
 
 static void *try_driver(void *data)

@@ -3,12 +3,10 @@
 #include "base/files.h"
 #include "base/helper_call.h"
 #include "base/patterns.h"
+#include "loader/cuda_libraries.h"
 
 #include <stdlib.h>
-
-#define NVIDIA_LIBRARIES                                                                           \
-    "lib{cudart,nvrtc,nvJitLink,cublas,cudnn,cufft,curand,cusolver,cusparse,nccl}{,-????????}.so." \
-    "*"
+#include <string.h>
 
 /* Each file once, whatever its links are called. */
 static void add_files(struct strings *files, const char *folder, const char *pattern)
@@ -21,6 +19,22 @@ static void add_files(struct strings *files, const char *folder, const char *pat
     strings_free(&matches);
 }
 
+/* Without their parts, such as libcublasLt. A wheel may have put a hash after the name. */
+static void add_toolkit_libraries(struct strings *files, const char *folder, const char *pattern)
+{
+    struct strings matches = {0};
+    paths_matching(&matches, folder, pattern);
+    for (size_t i = 0; i < matches.count; i++) {
+        const char *path = matches.items[i];
+        const struct toolkit_library *known = toolkit_library_named(path_name(path));
+        const char *rest = known ? path_name(path) + strlen(known->stem) : "";
+        bool hashed = *rest == '-' && strspn(rest + 1, "0123456789abcdef") == 8;
+        if ((*rest == '.' || hashed) && path_exists(path) && !paths_include(files, path))
+            strings_add(files, path);
+    }
+    strings_free(&matches);
+}
+
 static void add_packages(struct environment *environment, const char *site)
 {
     static const char *const frameworks[] = {
@@ -30,7 +44,8 @@ static void add_packages(struct environment *environment, const char *site)
     strings_add(&environment->sites, site);
     for (size_t i = 0; i < COUNT_OF(frameworks); i++)
         add_files(&environment->frameworks, site, frameworks[i]);
-    add_files(&environment->libraries, site, "{nvidia/*,torch,cuda[0-9]*}/lib/" NVIDIA_LIBRARIES);
+    add_toolkit_libraries(&environment->libraries, site,
+                          "{nvidia/*,torch,cuda[0-9]*}/lib/lib*.so.*");
 }
 
 static struct environment find_python(const struct process_view *view)
@@ -49,7 +64,7 @@ static struct environment find_python(const struct process_view *view)
     /* Conda keeps libraries outside the packages. */
     if (folders.count && any_path_matches(folders.items[0], "conda-meta")) {
         add_files(&python.frameworks, folders.items[0], "lib/libtorch_cuda.so");
-        add_files(&python.libraries, folders.items[0], "lib/" NVIDIA_LIBRARIES);
+        add_toolkit_libraries(&python.libraries, folders.items[0], "lib/lib*.so.*");
     }
     strings_free(&folders);
     free(answer);

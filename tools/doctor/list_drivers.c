@@ -74,14 +74,15 @@ void list_drivers(struct checkup *checkup)
             paths_include(&(struct strings){paths.items, i}, paths.items[i]))
             continue;
         struct driver_file file = driver_file_judge(strdup(paths.items[i]), &checkup->machine);
-        struct package package = package_owning(file.real_path);
+        struct strings texts = {0};
+        struct package package = package_owning(file.real_path, &texts);
         checkup_list(checkup, "drivers",
                      json_pack("{so ss ss? so so}", "path", text_as_json(file.real_path), "kind",
                                kind_of(&file, &checkup->machine), "version",
                                *file.version ? file.version : NULL, "package",
                                text_as_json(package.name), "wins",
                                wins_of(file.path, checkup->view)));
-        package_free(&package);
+        strings_free(&texts);
         driver_file_free(&file);
     }
     strings_free(&paths);

@@ -1,6 +1,6 @@
 #include "explain/log_facts.h"
 
-#include "diagnose/load_error.h"
+#include "diagnose/gather.h"
 #include "image/versions.h"
 
 #include <string.h>
@@ -73,7 +73,7 @@ static struct contents contents_from(const char *list)
 
 static void add_missing_code(struct facts *facts, const struct clues *clues)
 {
-    struct code_facts *code = &facts->code;
+    struct code_summary *code = &facts->code;
     code->gpu = number_of(clues, CLUE_UNSUITED_GPU) ?: scaled(value_of(clues, CLUE_GPU), 10);
     code->contents = contents_from(value_of(clues, CLUE_BUILT_FOR));
     if (code->gpu && code->contents.count)
@@ -116,17 +116,17 @@ static struct facts facts_for(const struct clues *clues, enum clue clue, struct 
         add_missing_code(&facts, clues);
         break;
     case CLUE_LOAD_ERROR:
-        facts.topic = load_error_read(&facts, value) ? TOPIC_LIBRARY : 0;
+        facts.topic = gather_load_error(&facts, value) ? TOPIC_LIBRARY : 0;
         break;
     case CLUE_GCC_LIMIT:
         toolkit->newest_gcc = number;
         build->refused = (struct host_compiler){
-            strdup("the host compiler"), false,
+            "the host compiler", false,
             number_of(clues, CLUE_GCC) > number ? number_of(clues, CLUE_GCC) : 0};
         break;
     case CLUE_CLANG_REFUSED:
         toolkit->newest_clang = number - 1;
-        build->refused = (struct host_compiler){strdup("the host compiler"), true, 0};
+        build->refused = (struct host_compiler){"the host compiler", true, 0};
         break;
     case CLUE_REJECTED_GPU:
         build->rejected_gpu = number;

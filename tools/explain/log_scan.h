@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
-#include "explain/phrases.h"
+#include "diagnose/phrase.h"
 
 #include <stdio.h>
 

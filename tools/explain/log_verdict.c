@@ -3,7 +3,6 @@
 #include "diagnose/causes.h"
 #include "explain/error_codes.h"
 #include "explain/log_facts.h"
-#include "explain/pages.h"
 
 #include <string.h>
 
@@ -11,7 +10,7 @@ enum { QUOTED_LINE = 200 };
 
 struct verdicts {
     struct output *out;
-    bool said[MAX_CAUSES];
+    struct strings said; /* the ids of causes */
     int count;
 };
 
@@ -35,13 +34,18 @@ static void print(struct verdicts *verdicts, struct message *message)
     verdicts->count++;
 }
 
+static bool is_news(struct verdicts *verdicts, const struct cause *cause)
+{
+    return cause && !strings_contain(&verdicts->said, cause->id) &&
+           strings_add(&verdicts->said, cause->id);
+}
+
 static bool say_judged(const struct facts *facts, const struct sighting *seen, void *context)
 {
     struct verdicts *verdicts = context;
-    int cause = cause_judge(facts, 0);
-    if (cause < 0 || verdicts->said[cause])
-        return cause >= 0;
-    verdicts->said[cause] = true;
+    const struct cause *cause = cause_judge(facts, NULL);
+    if (!is_news(verdicts, cause))
+        return cause != NULL;
     struct message message = cause_message(cause, facts, SEVERITY_ERROR);
     add_evidence(&message, seen);
     message_add_reference(&message);
@@ -49,42 +53,36 @@ static bool say_judged(const struct facts *facts, const struct sighting *seen, v
     return true;
 }
 
-/* The log names too few facts for the rule's own words, so the page's are used. */
-static void say_named(struct verdicts *verdicts, int index, const struct sighting *seen)
+/* The log names too few facts for the rule's own words. */
+static void say_named(struct verdicts *verdicts, const struct cause *cause,
+                      const struct sighting *seen)
 {
-    if (index < 0 || verdicts->said[index])
+    if (!is_news(verdicts, cause))
         return;
-    verdicts->said[index] = true;
-    const struct cause *cause = cause_at(index);
     struct message message = {.severity =
                                   cause->topics == TOPIC_REMARK ? SEVERITY_NOTE : SEVERITY_ERROR,
                               .cause = cause->id};
     message_add(&message, NULL, "%s", cause->title);
     add_evidence(&message, seen);
-    page_add_fix(cause->id, &message);
+    advise_generally(&(struct facts){0}, &message);
     message_add_reference(&message);
     print(verdicts, &message);
 }
 
-struct candidates {
-    int causes[MAX_CAUSES];
-    int count;
-};
-
-/* Unless the log is known to be from WSL, its causes come last. */
-static struct candidates candidates_for(int code, bool on_wsl)
+/* The ids of the causes that show as this error. Unless the log is known to be from WSL, its causes
+ * come last. */
+static struct strings candidates_for(int code, bool on_wsl)
 {
-    struct candidates found = {0};
-    const struct cause *cause;
+    struct strings found = {0};
     for (int round = 0; round < 2; round++)
-        for (int index = 0; (cause = cause_at(index)); index++)
-            if ((starts_with(cause->id, "wsl-") == on_wsl) == (round == 0) &&
-                page_lists_error(cause->id, code))
-                found.causes[found.count++] = index;
+        for (const struct cause *const *cause = all_causes; *cause; cause++)
+            if ((starts_with((*cause)->id, "wsl-") == on_wsl) == (round == 0) &&
+                cause_shows_as(*cause, code))
+                strings_add(&found, (*cause)->id);
     return found;
 }
 
-static struct message describe_error(int code, const struct candidates *candidates,
+static struct message describe_error(int code, const struct strings *candidates,
                                      const struct sighting *seen)
 {
     struct message message = {.severity = SEVERITY_ERROR};
@@ -96,8 +94,8 @@ static struct message describe_error(int code, const struct candidates *candidat
                            *message.lines[0].text ? ", " : "", error_spelled(code, form));
     if (seen)
         add_evidence(&message, seen);
-    for (int i = 0; i < candidates->count; i++) {
-        const struct cause *cause = cause_at(candidates->causes[i]);
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct cause *cause = cause_named(candidates->items[i]);
         message_add(&message,
                     i                       ? NULL
                     : candidates->count > 1 ? "one of"
@@ -117,26 +115,28 @@ static struct message describe_error(int code, const struct candidates *candidat
 
 void print_error(int code, struct output *out)
 {
-    struct candidates candidates = candidates_for(code, false);
+    struct strings candidates = candidates_for(code, false);
     struct message message = describe_error(code, &candidates, NULL);
     message.severity = code ? SEVERITY_ERROR : SEVERITY_NOTE;
     print(&(struct verdicts){.out = out}, &message);
+    strings_free(&candidates);
 }
 
 static void say_candidates(struct verdicts *verdicts, const struct clues *clues,
                            const struct symptom *symptom)
 {
-    struct candidates candidates = candidates_for(symptom->error, clues->of[CLUE_WSL].value);
-    for (int i = 0; i < candidates.count; i++)
-        if (verdicts->said[candidates.causes[i]])
-            return;
-    if (candidates.count == 1) {
-        say_named(verdicts, candidates.causes[0], &symptom->seen);
-    } else if (error_spelled(symptom->error, DRIVER_ERROR_NAME) ||
-               error_spelled(symptom->error, RUNTIME_ERROR_NAME)) {
+    struct strings candidates = candidates_for(symptom->error, clues->of[CLUE_WSL].value);
+    bool answered = false;
+    for (size_t i = 0; i < candidates.count; i++)
+        answered |= strings_contain(&verdicts->said, candidates.items[i]);
+    if (!answered && candidates.count == 1) {
+        say_named(verdicts, cause_named(candidates.items[0]), &symptom->seen);
+    } else if (!answered && (error_spelled(symptom->error, DRIVER_ERROR_NAME) ||
+                             error_spelled(symptom->error, RUNTIME_ERROR_NAME))) {
         struct message message = describe_error(symptom->error, &candidates, &symptom->seen);
         print(verdicts, &message);
     }
+    strings_free(&candidates);
 }
 
 bool print_log_verdict(const struct clues *clues, struct output *out)
@@ -158,5 +158,6 @@ bool print_log_verdict(const struct clues *clues, struct output *out)
     for (size_t i = 0; i < clues->symptom_count; i++)
         if (!decided[i])
             say_candidates(&verdicts, clues, &clues->symptoms[i]);
+    strings_free(&verdicts.said);
     return verdicts.count > 0;
 }

@@ -17,34 +17,21 @@ static char *up_to(const char *start, const char *next)
     return start ? strndup(start, end ? (size_t)(end - start) + 1 : strlen(start)) : NULL;
 }
 
-char *page_of(const char *cause)
+void page_print(const struct cause *cause, FILE *stream)
 {
-    char *heading = string_format("\n# %s\n", cause);
-    const char *start = heading ? strstr(cause_pages, heading) : NULL;
+    char *heading = string_format("\n# %s\n\n", cause->id);
+    char *page = heading ? up_to(text_after(cause_pages, heading), "\n# ") : NULL;
+    const char *prose = starts_with(page, "Errors:") ? text_after(page, "\n\n") : page;
+    char *before_fix = up_to(prose, "\n## Fix\n");
+    fprintf(stream, "# %s\n\n", cause->id);
+    for (const int *code = cause->codes; code && *code; code++)
+        fprintf(stream, "%s%d%s", code == cause->codes ? "Errors: " : ", ", *code,
+                code[1] ? "" : "\n\n");
+    fprintf(stream, "%s## Fix\n\n```\n%s\n```\n", before_fix ?: "", cause->fix);
+    const char *after_fix = text_after(text_after(prose, "\n## Fix\n"), "\n## ");
+    if (after_fix)
+        fprintf(stream, "\n## %s", after_fix);
+    free(before_fix);
+    free(page);
     free(heading);
-    return up_to(start ? start + 1 : NULL, "\n# ");
-}
-
-bool page_lists_error(const char *cause, int code)
-{
-    char *page = page_of(cause);
-    char *line = up_to(text_after(page, "\nErrors:"), "\n");
-    struct strings words = {0};
-    strings_split(&words, line, " ,.\n");
-    char *number = string_format("%d", code);
-    bool listed = strings_contain(&words, number);
-    free(number);
-    strings_free(&words);
-    free(line);
-    free(page);
-    return listed;
-}
-
-void page_add_fix(const char *cause, struct message *message)
-{
-    char *page = page_of(cause);
-    char *section = up_to(text_after(page, "\n## Fix\n\n```\n"), "\n```");
-    message_add_lines(message, "fix", section);
-    free(section);
-    free(page);
 }

@@ -1,49 +1,7 @@
-/* What CUDA programs and tools print, and which clues each phrase gives. */
+/* The phrases that belong to no one cause: errors, and the versions and places that a log names. */
 #pragma once
 
-#include <stddef.h>
+#include "diagnose/phrase.h"
 
-enum clue {
-    NO_CLUE,
-    CLUE_PTX,
-    CLUE_PTX_LIMIT,
-    CLUE_EXTERNAL_PTXAS,
-    CLUE_PTXAS_LACKS_GPU,
-    CLUE_GPU,
-    CLUE_UNSUITED_GPU,
-    CLUE_BUILT_FOR,
-    CLUE_DRIVER,
-    CLUE_DRIVER_CUDA,
-    CLUE_RUNTIME,
-    CLUE_VISIBLE,
-    CLUE_LOAD_ERROR,
-    CLUE_NO_LINK_NAME,
-    CLUE_NVCC,
-    CLUE_GCC,
-    CLUE_GCC_LIMIT,
-    CLUE_CLANG_REFUSED,
-    CLUE_REJECTED_GPU,
-    CLUE_APPLE_CLANG,
-    CLUE_DEPLOYMENT_TARGET,
-    CLUE_CUDA_FRAMEWORK,
-    CLUE_CAUSE,
-    CLUE_ERROR_NUMBER,
-    CLUE_MACOS,
-    CLUE_WSL,
-    CLUE_PYTORCH,
-    CLUE_TRITON,
-    CLUE_COUNT
-};
-
-enum { SHORTEST_PHRASE = 9, MAX_CAPTURES = 2 };
-
-struct phrase {
-    const char *text;
-    const char *pattern;           /* if there is one, the line must match it too */
-    enum clue clues[MAX_CAPTURES]; /* for the pattern's first groups, or for the text itself */
-    int error;                     /* the CUDA error that the line reports, or 0 */
-    const char *cause;             /* if the line alone proves one */
-};
-
-extern const struct phrase phrases[];
-extern const size_t phrase_count;
+/* It ends at a row without a text. */
+extern const struct phrase common_phrases[];

@@ -1,6 +1,8 @@
 /* Does for the shim what must not happen inside the host. The answer goes to standard output. */
 #include "helper/choose_driver.h"
 #include "helper/compile.h"
+#include "helper/diagnose.h"
+#include "helper/host_compiler.h"
 #include "helper/probe.h"
 
 #include <stdio.h>
@@ -11,6 +13,10 @@ int main(int argc, char **argv)
 {
     if (argc >= 4 && strcmp(argv[1], "choose-driver") == 0)
         return choose_driver(argv[2], argv + 3);
+    if (argc == 4 && strcmp(argv[1], "diagnose") == 0)
+        return diagnose((enum moment)argv[2][0], strcmp(argv[3], "colour") == 0);
+    if (argc >= 4 && strcmp(argv[1], "host-compiler") == 0)
+        return choose_host_compiler(argv[2], argv + 4);
     if (argc == 2 && strcmp(argv[1], "compile") == 0)
         return compile_job();
     if (argc == 4 && strcmp(argv[1], "examine") == 0) {

@@ -1,5 +1,7 @@
 #include "helper/nvml.h"
 
+#include "loader/cuda_libraries.h"
+
 #include <dlfcn.h>
 
 enum { MOST_MIG_INSTANCES = 8 };
@@ -26,7 +28,7 @@ static void count_instances(const struct nvml *nvml, void *gpu, struct examinati
 
 void ask_nvml(struct examination *exam)
 {
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    void *library = dlopen(NVML_NAME, RTLD_NOW);
     if (!library)
         return;
     struct nvml nvml = {dlsym(library, "nvmlInit_v2"),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/examination.h"
+#include "diagnose/examination.h"
 
 /* Adds what NVIDIA's management library knows of the GPUs and of MIG, if it is installed. */
 void ask_nvml(struct examination *exam);

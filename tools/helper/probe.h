@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/examination.h"
+#include "diagnose/examination.h"
 
 /* Tries the driver in a child process. */
 struct examination probe_driver(const char *path, enum depth depth);

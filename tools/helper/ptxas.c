@@ -1,7 +1,7 @@
 /* ptxas, and the nvlink beside it for links. */
 #include "base/folders.h"
 #include "base/trust.h"
-#include "driver/toolkit.h"
+#include "diagnose/toolkit.h"
 #include "helper/compiler.h"
 #include "image/compiler_log.h"
 

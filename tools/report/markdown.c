@@ -40,16 +40,14 @@ static void write_section(const struct section *section, char *text, FILE *strea
     fputs(section->folded ? "\n</details>\n" : "", stream);
 }
 
-static int cause_of(const struct material *material)
+static const struct cause *cause_of(const struct material *material)
 {
     const json_t *checkup = material->checkup;
     const char *cause = digest_cause(&material->digest)
                             ?: text_member(json_array_get(json_object_get(checkup, "findings"), 0), "cause")
                             ?: text_member(json_array_get(json_object_get(checkup, "notes"), 0), "cause");
-    int index = cause ? cause_named(cause) : -1;
-    return index >= 0 && cause_at(index)->topics & TOPIC_REMARK && !digest_cause(&material->digest)
-               ? -1
-               : index;
+    const struct cause *named = cause ? cause_named(cause) : NULL;
+    return named && named->topics & TOPIC_REMARK && !digest_cause(&material->digest) ? NULL : named;
 }
 
 char *report_as_markdown(struct material *material)
@@ -59,9 +57,9 @@ char *report_as_markdown(struct material *material)
     FILE *stream = open_memstream(&markdown, &size);
     if (!stream)
         return NULL;
-    int cause = cause_of(material);
-    if (cause >= 0)
-        fprintf(stream, "## `%s`: %s\n", cause_at(cause)->id, cause_at(cause)->title);
+    const struct cause *cause = cause_of(material);
+    if (cause)
+        fprintf(stream, "## `%s`: %s\n", cause->id, cause->title);
     else
         fputs("## No known cause\n", stream);
     fprintf(stream, "\nA report by cudashim " CUDASHIM_VERSION ", %s.\n", material->source);

@@ -170,6 +170,22 @@ static char *r_packages(const struct strings *libraries)
     return text;
 }
 
+static char *cached_cuda_libraries(void)
+{
+    char *listing = program_output("/sbin/ldconfig", (char *[]){"-p", NULL});
+    struct strings kept = {0};
+    for (char *rest = listing, *line; (line = strsep(&rest, "\n"));) {
+        line += strspn(line, "\t");
+        if (toolkit_library_named(line) || starts_with(line, DRIVER_LINK_NAME) ||
+            starts_with(line, JIT_LINK_NAME) || starts_with(line, NVML_NAME))
+            strings_add(&kept, line);
+    }
+    char *text = strings_join(&kept, "\n");
+    strings_free(&kept);
+    free(listing);
+    return text;
+}
+
 void part_packages(struct material *material, struct output *out)
 {
     static const char words[] = "cuda nvidia cudnn nccl nvjitlink libcublas torch triton jax cupy "
@@ -186,8 +202,7 @@ void part_packages(struct material *material, struct output *out)
         "cuda nvidia");
     print_matching(out, "rpm", output_of("rpm", (char *[]){"-qa", "*cuda*", "*nvidia*", NULL}),
                    NULL);
-    print_matching(out, "ldconfig -p", program_output("/sbin/ldconfig", (char *[]){"-p", NULL}),
-                   "libcuda libnvidia-ptx libnvidia-ml libnvjitlink libnvrtc");
+    print_matching(out, "ldconfig -p", cached_cuda_libraries(), NULL);
     environments_free(&environments);
 }
 

@@ -31,6 +31,14 @@ def _watch() -> None:
             _drain()
 
 
+def _after_cell(result: object) -> None:
+    error = getattr(result, "error_in_exec", None)
+    if isinstance(error, Exception):
+        text = f"{type(error).__name__}: {error}"
+        library().cudashim_explain_failure(text.encode(errors="replace"))
+        _drain()
+
+
 def forward_messages() -> None:
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     if _pipes or shell is None:
@@ -39,4 +47,5 @@ def forward_messages() -> None:
     threading.Thread(target=_watch, name="cudashim", daemon=True).start()
     # The thread may be too slow for a cell that ends at once.
     shell.events.register("post_execute", _drain)
+    shell.events.register("post_run_cell", _after_cell)
     library().cudashim_send_to_descriptor(_pipes[1])

@@ -1,0 +1,171 @@
+#include "incident/driver_incidents.h"
+
+#include "base/host_state.h"
+#include "base/stack_room.h"
+#include "driver/driver_file.h"
+#include "driver/runtime.h"
+#include "incident/policy.h"
+#include "trace/backtrace.h"
+#include "trace/script_frames.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A forked child keeps this, to say where its parent started CUDA. */
+static struct {
+    _Atomic pid_t process;
+    struct stack stack;
+    char *script;
+    int gpu_count;
+} first_start;
+
+void report_replacements(const struct choices *choices)
+{
+    for (const struct choice *choice = choices->made; choice < choices->made + choices->count;
+         choice++)
+        if (choice->replacement && !choice->routine)
+            incident_tell(&(struct incident){INCIDENT_DRIVER_REPLACED, .repaired = true,
+                                             .remedy = REMEDY_CHOOSE_DRIVER,
+                                             .library_name = choice->name, .driver = choice->picked,
+                                             .replacement = choice->replacement});
+}
+
+/* Nothing can follow a driver that is there and will not start. */
+static void tell_or_keep(const struct incident *incident)
+{
+    if (no_gpu_is_to_be_had()) {
+        incident_keep(incident, WORK_START, NULL);
+    } else if (incident_is_news(incident)) {
+        drop_waiting(WORK_START);
+        incident_tell(incident);
+    }
+}
+
+void report_unloadable_driver(const char *name, const void *caller)
+{
+    struct incident incident = {INCIDENT_DRIVER_UNLOADABLE, .call = "dlopen", .library_name = name,
+                                .caller = caller};
+    /* Whoever tries this name usually has another to try. */
+    if (strcmp(name, DRIVER_LINK_NAME) == 0)
+        incident_keep(&incident, WORK_START, DRIVER_NAME);
+    else
+        tell_or_keep(&incident);
+}
+
+void report_unloadable_need(const char *name)
+{
+    incident_tell(&(struct incident){INCIDENT_DRIVER_UNLOADABLE, .library_name = name});
+}
+
+/* Some faults end a program without any call to the driver having failed. */
+static void report_failed_exit(void *unused)
+{
+    (void)unused;
+    struct host_state host = host_state_save();
+    program_failed(HOST_EXITING, false);
+    char *driver = driver_in_use(NULL);
+    struct snapshot *snapshot =
+        snapshot_take(&(struct incident){INCIDENT_FAILED_EXIT, .gpu_count = first_start.gpu_count,
+                                         .driver = driver},
+                      false);
+    if (snapshot)
+        speak(snapshot, MOMENT_AT_ONCE, HOST_EXITING);
+    snapshot_free(snapshot);
+    free(driver);
+    host_state_restore(host);
+}
+
+static void on_program_exit(int status, void *unused)
+{
+    if ((status & 0xff) && first_start.process == getpid())
+        with_stack_room(report_failed_exit, unused);
+}
+
+__attribute__((noinline)) static void note_first_start(struct driver_entry *entry)
+{
+    struct host_state host = host_state_save();
+    stack_capture(&first_start.stack);
+    first_start.script = script_frames();
+    first_start.gpu_count = driver_gpu_count(entry);
+    on_exit(on_program_exit, NULL);
+    process_view_save(VIEW_AT_DRIVER, first_start.stack.frames[0]);
+    host_state_restore(host);
+}
+
+void note_start(struct driver_entry *entry)
+{
+    drop_waiting(WORK_START);
+    if (!atomic_load_explicit(&first_start.process, memory_order_relaxed) &&
+        diagnoses_are_wanted() &&
+        atomic_compare_exchange_strong(&first_start.process, &(pid_t){0}, getpid()))
+        note_first_start(entry);
+}
+
+bool report_if_forked(const char *call)
+{
+    struct incident incident = {INCIDENT_FORKED, CUDA_ERROR_NOT_INITIALIZED,
+                                .other_process = first_start.process, .call = call};
+    bool forked = first_start.process && first_start.process != getpid();
+    if (forked && incident_is_news(&incident)) {
+        char *frames = stack_describe(&first_start.stack, first_start.script, SHOWN_FRAMES);
+        incident.parent_frames = frames;
+        incident_tell(&incident);
+        free(frames);
+    }
+    return forked;
+}
+
+static bool is_worth_a_snapshot(const struct incident *incident)
+{
+    return incident_is_news(incident) && (checks_are_kept() || !no_gpu_is_to_be_had());
+}
+
+void report_start_failure(const struct driver_entry *entry, const char *call, int result)
+{
+    struct incident incident = {INCIDENT_DRIVER_NOT_STARTED, result, .call = call};
+    if (result == CUDA_ERROR_NOT_INITIALIZED && report_if_forked(call))
+        return;
+    process_view_save(VIEW_AT_DRIVER, NULL);
+    if (!is_worth_a_snapshot(&incident))
+        return;
+    char log[DRIVER_LOG_SIZE];
+    char *driver = driver_in_use(entry->function);
+    driver_log(entry, log);
+    incident.driver = driver;
+    incident.driver_log = log;
+    tell_or_keep(&incident);
+    free(driver);
+}
+
+void report_if_runtime_gives_up(const char *name, struct driver_entry *entry)
+{
+    struct incident incident = {INCIDENT_RUNTIME_TOO_NEW, .call = "dlsym", .caller = name};
+    if (!diagnoses_are_wanted() || !(incident.runtime_major = runtime_major_around(name)))
+        return;
+    __typeof__(&cuDriverGetVersion) ask = DRIVER_FUNCTION(entry, cuDriverGetVersion);
+    CUresult result = ask ? ask(&incident.driver_cuda) : CUDA_SUCCESS;
+    if (result != CUDA_SUCCESS) {
+        report_start_failure(entry, "cuDriverGetVersion", (int)result);
+        return;
+    }
+    struct object runtime;
+    if (incident.driver_cuda <= 0 || incident.driver_cuda / 1000 >= incident.runtime_major ||
+        !is_worth_a_snapshot(&incident) || !object_at(name, &runtime))
+        return;
+    char *driver = driver_in_use(entry->function);
+    char *origin = object_file(&runtime);
+    incident.driver = driver;
+    incident.origin = origin;
+    tell_or_keep(&incident);
+    free(origin);
+    free(driver);
+}
+
+void report_late_activation(const char *better)
+{
+    char *driver = driver_in_use(NULL);
+    incident_tell(
+        &(struct incident){INCIDENT_ACTIVATED_LATE, .driver = driver, .replacement = better});
+    free(driver);
+}

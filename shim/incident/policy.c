@@ -1,0 +1,195 @@
+#include "incident/policy.h"
+
+#include "base/forks.h"
+#include "base/host_state.h"
+#include "base/output.h"
+#include "base/stack_room.h"
+#include "driver/machine.h"
+#include "loader/cuda_libraries.h"
+#include "trace/record.h"
+
+#include <stdlib.h>
+
+/* Some libraries load thousands of images to see which ones the GPU takes. */
+enum { FEW_REPEATS = 3, MOST_WITH_FRAMES = 64 };
+
+/* Whoever takes the snapshot out owns it, so no lock is needed. */
+PER_PROCESS static struct waiting {
+    struct snapshot *_Atomic snapshot;
+    _Atomic uint64_t request;
+    _Atomic uint64_t awaited;
+    atomic_uint repeats;
+    atomic_uint order;
+    atomic_bool is_check;
+    atomic_bool passed;
+    atomic_bool ever_succeeded;
+} waiting[WORK_COUNT];
+
+PER_PROCESS static atomic_uint last_order;
+PER_PROCESS static atomic_uint order_of_last_told;
+
+static uint64_t key_of(const struct incident *incident)
+{
+    uint64_t numbers = (uint64_t)(uint32_t)incident->result << 24 | (uint64_t)incident->kind << 16 |
+                       (uint64_t)incident->code.verdict << 8 |
+                       (incident->repaired ? incident->remedy + 1 : 0);
+    return key_with(numbers, incident->library_name);
+}
+
+bool incident_is_news(const struct incident *incident)
+{
+    return diagnoses_are_wanted() && !was_said(key_of(incident));
+}
+
+bool checks_are_kept(void)
+{
+    return settings()->run_pid || settings()->trace_folder || messages_are_redirected();
+}
+
+static void tell_at_exit(void *unused)
+{
+    (void)unused;
+    program_failed(HOST_EXITING, false);
+}
+
+static void on_program_exit(int status, void *unused)
+{
+    if (status & 0xff)
+        with_stack_room(tell_at_exit, unused);
+}
+
+static void hold(struct waiting *place, struct snapshot *snapshot, const char *awaited,
+                 bool is_check)
+{
+    static atomic_bool watches_exit;
+    if (!atomic_exchange(&watches_exit, true))
+        on_exit(on_program_exit, NULL);
+    place->awaited = awaited ? key_with(0, awaited) : 0;
+    place->is_check = is_check;
+    place->passed = false;
+    place->order = ++last_order;
+    snapshot_free(atomic_exchange(&place->snapshot, snapshot));
+}
+
+void incident_tell(const struct incident *incident)
+{
+    if (!diagnoses_are_wanted() || !claim_saying(key_of(incident)))
+        return;
+    forks_watch();
+    struct snapshot *snapshot = snapshot_take(incident, true);
+    if (snapshot && !speak(snapshot, MOMENT_AT_ONCE, HOST_RUNNING)) {
+        waiting[WORK_START].request = 0;
+        hold(&waiting[WORK_START], snapshot, NULL, false);
+        return;
+    }
+    if (!incident->repaired)
+        order_of_last_told = ++last_order;
+    snapshot_free(snapshot);
+}
+
+static uint64_t request_of(const struct incident *incident)
+{
+    return key_of(incident) + (uint64_t)incident->device;
+}
+
+bool incident_keep_repeat(const struct incident *incident, enum work work)
+{
+    struct waiting *place = &waiting[work];
+    if (!place->snapshot || place->request != request_of(incident) || place->repeats < FEW_REPEATS)
+        return false;
+    place->repeats = FEW_REPEATS + 1;
+    place->passed = false;
+    place->order = ++last_order;
+    return true;
+}
+
+void incident_keep(const struct incident *incident, enum work work, const char *awaited)
+{
+    static atomic_uint snapshots;
+    if (!diagnoses_are_wanted() || incident_keep_repeat(incident, work))
+        return;
+    bool is_check = (work == WORK_START || work == WORK_LIBRARY) && no_gpu_is_to_be_had();
+    if (is_check && !checks_are_kept())
+        return;
+    forks_watch();
+    struct waiting *place = &waiting[work];
+    uint64_t request = request_of(incident);
+    place->repeats = atomic_exchange(&place->request, request) == request ? place->repeats + 1 : 1;
+    bool in_detail = snapshots++ < MOST_WITH_FRAMES;
+    if (in_detail && incident->loader_error)
+        trace_decision("library", "%s", incident->loader_error);
+    hold(place, snapshot_take(incident, in_detail), awaited, is_check);
+}
+
+void work_succeeded(enum work work)
+{
+    struct waiting *place = &waiting[work];
+    if (!atomic_load_explicit(&place->passed, memory_order_relaxed))
+        place->ever_succeeded = place->passed = true;
+}
+
+void drop_waiting(enum work work)
+{
+    if (!atomic_load_explicit(&waiting[work].snapshot, memory_order_relaxed))
+        return;
+    struct host_state host = host_state_save();
+    snapshot_free(atomic_exchange(&waiting[work].snapshot, NULL));
+    host_state_restore(host);
+}
+
+void library_arrived(const char *soname)
+{
+    for (enum work work = 0; work < WORK_COUNT; work++)
+        if (waiting[work].snapshot && waiting[work].awaited == key_with(0, soname))
+            drop_waiting(work);
+    if (waiting[WORK_LIBRARY].snapshot && toolkit_library_named(soname))
+        work_succeeded(WORK_LIBRARY);
+}
+
+static bool was_a_search(enum work work)
+{
+    return work == WORK_CODE && waiting[work].repeats > FEW_REPEATS && waiting[work].ever_succeeded;
+}
+
+/* The newest failure that the program did not get past, or WORK_COUNT. */
+static enum work likeliest_reason(bool concerns_cuda)
+{
+    enum work likeliest = WORK_COUNT;
+    unsigned newest = order_of_last_told;
+    for (enum work work = 0; work < WORK_COUNT; work++) {
+        const struct waiting *place = &waiting[work];
+        if (place->snapshot && !place->passed && !was_a_search(work) &&
+            (concerns_cuda || !place->is_check) && place->order > newest) {
+            likeliest = work;
+            newest = place->order;
+        }
+    }
+    return likeliest;
+}
+
+static void tell_waiting(enum work work, enum moment moment, enum host_condition condition)
+{
+    struct snapshot *snapshot = atomic_exchange(&waiting[work].snapshot, NULL);
+    if (snapshot)
+        speak(snapshot, moment, condition);
+    if (condition != HOST_ABORTING)
+        snapshot_free(snapshot);
+}
+
+void program_failed(enum host_condition condition, bool concerns_cuda)
+{
+    if (!last_order || !process_owns_its_variables())
+        return;
+    struct host_state host = host_state_save();
+    enum work likeliest = likeliest_reason(concerns_cuda);
+    if (likeliest != WORK_COUNT)
+        tell_waiting(likeliest, MOMENT_FATAL, condition);
+    /* A notebook goes on, and a later cell may still fail for one of the others. */
+    for (enum work work = 0; condition != HOST_RUNNING && work < WORK_COUNT; work++)
+        if (!was_a_search(work))
+            tell_waiting(work,
+                         waiting[work].is_check && !waiting[work].passed ? MOMENT_OF_CHECK
+                                                                         : MOMENT_PASSED,
+                         condition);
+    host_state_restore(host);
+}

@@ -1,0 +1,28 @@
+/* When to speak. Programs probe for libraries and GPUs, so a failure is told at once only if
+ * nothing can follow it. Any other waits for the program to fail. docs/messages.md has the rule. */
+#pragma once
+
+#include "incident/speak.h"
+
+/* Each kind of work has one incident waiting at most: its newest. */
+enum work { WORK_START, WORK_DEVICE, WORK_FEATURE, WORK_LIBRARY, WORK_CODE, WORK_COUNT };
+
+/* Whether incident_tell would still say anything: a way to skip costly details. */
+bool incident_is_news(const struct incident *incident);
+/* At once, unless the helper finds that it is one to wait. */
+void incident_tell(const struct incident *incident);
+/* If the program fails. `awaited` is the library whose arrival would end the matter, or NULL. */
+void incident_keep(const struct incident *incident, enum work work, const char *awaited);
+/* Whether the same has been kept so often that it is now only counted, as this has done. */
+bool incident_keep_repeat(const struct incident *incident, enum work work);
+/* Where no GPU is to be had, a failure is only a check for one. A plain preload ignores those. */
+bool checks_are_kept(void);
+
+/* The program has since done such work: what waits is worth a note at most. */
+void work_succeeded(enum work work);
+/* It has got the very thing that it failed to get, or there is a better account of the failure. */
+void drop_waiting(enum work work);
+void library_arrived(const char *soname);
+
+/* Tells what waits. `concerns_cuda` if the program's own error is known to. */
+void program_failed(enum host_condition condition, bool concerns_cuda);

@@ -1,0 +1,19 @@
+/* An incident that is ready to be told, now or when the program has failed. */
+#pragma once
+
+#include "incident/incident.h"
+
+enum { SHOWN_FRAMES = 8 };
+
+struct snapshot {
+    struct product packet;
+    char *line; /* what is said if the helper cannot start, or NULL */
+    bool repaired;
+    enum remedy remedy;
+};
+
+/* Adds this thread's frames if `with_frames`. NULL if memory runs out. */
+struct snapshot *snapshot_take(const struct incident *incident, bool with_frames);
+void snapshot_free(struct snapshot *snapshot);
+/* A line for each of the innermost frames of this thread, a script's first. */
+char *frames_here(void);

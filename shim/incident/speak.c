@@ -1,0 +1,103 @@
+#include "incident/speak.h"
+
+#include "base/helper_call.h"
+#include "base/output.h"
+#include "trace/record.h"
+
+#include <string.h>
+
+/* The helper may try several drivers. A program that has aborted is not kept waiting for that. */
+enum { DIAGNOSIS_SECONDS = 30, ABORT_SECONDS = 2, ANSWER_LIMIT = 1 << 20 };
+
+/* Keys are made of kinds, results and causes, never of the program's own texts, so there are few.
+ */
+static _Atomic uint64_t said[256];
+
+uint64_t key_with(uint64_t key, const char *text)
+{
+    for (; text && *text; text++)
+        key = (key ^ (unsigned char)*text) * 0x100000001b3;
+    return key | 1ULL << 63;
+}
+
+bool was_said(uint64_t key)
+{
+    for (size_t i = 0; i < COUNT_OF(said) && said[i]; i++)
+        if (said[i] == key)
+            return true;
+    return false;
+}
+
+bool claim_saying(uint64_t key)
+{
+    for (size_t i = 0; i < COUNT_OF(said); i++) {
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&said[i], &found, key) || found == key)
+            return !found;
+    }
+    return false;
+}
+
+static bool is_brief(enum moment moment)
+{
+    return moment == MOMENT_PASSED || moment == MOMENT_OF_CHECK;
+}
+
+/* A full message makes a later note needless, but not the other way round. */
+static bool claim_cause(const struct snapshot *snapshot, enum moment moment, const char *cause)
+{
+    uint64_t key = key_with(snapshot->repaired ? snapshot->remedy + 1 : 0, cause);
+    return is_brief(moment) ? !was_said(key) && claim_saying(key_with(key, "note"))
+                            : claim_saying(key);
+}
+
+static void show(const char *text, enum host_condition condition)
+{
+    if (settings()->log != LOG_OFF)
+        (condition == HOST_RUNNING ? output_send : output_send_to_standard_error)(text);
+}
+
+static void record(struct bytes joined)
+{
+    enum { MOST_TEXTS = 160 };
+    const char *texts[MOST_TEXTS];
+    size_t count = 0;
+    for (size_t at = 0; at < joined.size && count < MOST_TEXTS; at += strlen(joined.data + at) + 1)
+        texts[count++] = joined.data + at;
+    trace_note(texts, count);
+}
+
+bool speak(const struct snapshot *snapshot, enum moment moment, enum host_condition condition)
+{
+    bool aborting = condition == HOST_ABORTING;
+    char *arguments[] = {"diagnose", (char[]){(char)moment, '\0'},
+                         messages_show_colour() ? "colour" : "plain", NULL};
+    struct bytes answer = {0};
+    if (snapshot->packet.data)
+        answer = helper_call(
+            &(struct helper_call){.arguments = arguments,
+                                  .input = {snapshot->packet.data, snapshot->packet.size},
+                                  .answer_limit = ANSWER_LIMIT,
+                                  .seconds = aborting ? ABORT_SECONDS : DIAGNOSIS_SECONDS,
+                                  .aborting = aborting});
+    bool spoke = !answer.data && snapshot->line && !is_brief(moment);
+    if (spoke)
+        show(snapshot->line, condition);
+
+    bool waits = false;
+    bool is_new = false;
+    struct bytes rest = answer;
+    for (struct item item; packet_next(&rest, &item); spoke |= is_new) {
+        waits |= item.tag == ANSWER_WAIT;
+        if (item.tag == ANSWER_CAUSE)
+            is_new = claim_cause(snapshot, moment, item.content.data);
+        else if (item.tag == ANSWER_RECORD && is_new && !aborting)
+            record(item.content);
+        else if (item.tag == ANSWER_TEXT && is_new)
+            show(item.content.data, condition);
+    }
+    helper_answer_free(answer);
+    if (spoke && !aborting && moment != MOMENT_PASSED)
+        trace_save(snapshot->repaired ? SAVED_REPAIRS : SAVED_FAILURES);
+    return !waits;
+}

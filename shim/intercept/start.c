@@ -1,0 +1,66 @@
+/* What the shim does as its host starts. */
+#include "base/files.h"
+#include "base/settings.h"
+#include "incident/build_incidents.h"
+#include "intercept/arrivals.h"
+#include "intercept/place.h"
+#include "loader/process_view.h"
+#include "remedy/host_compiler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void save_view_at_exit(void)
+{
+    if (getpid() == settings()->run_pid)
+        process_view_save(VIEW_OF_COMMAND, NULL);
+}
+
+static void watch_nvcc(char **argv)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+    char *compiler = ends_with(program, "/nvcc") ? host_compiler_choose(program, argv) : NULL;
+    if (compiler) {
+        report_host_compiler(compiler, argv);
+        host_compiler_restart(compiler, argv);
+    }
+    if (ends_with(program, "/nvcc"))
+        report_if_nvcc_fails(argv);
+    free(compiler);
+    free(program);
+}
+
+/* glibc passes the program's arguments to constructors. */
+__attribute__((constructor)) static void start(int argc, char **argv)
+{
+    if (!loader_is_glibc())
+        return;
+    arrivals_notice(NULL);
+    settings();
+
+    /* A driver that `cudashim run` preloaded suits this process. A child may be on another node. */
+    const char *for_children = secure_getenv(CHILD_PRELOAD_VARIABLE);
+    if (for_children && *for_children) {
+        setenv("LD_PRELOAD", for_children, 1);
+        /* Not unsetenv: some runtimes look for the auxiliary vector after the last variable. */
+        setenv(CHILD_PRELOAD_VARIABLE, "", 1);
+    }
+    /* For a command that never asks for the driver; at its end, it has read its own settings. */
+    if (settings()->doctor_folder && getpid() == settings()->run_pid) {
+        process_view_save(VIEW_OF_COMMAND, NULL);
+        atexit(save_view_at_exit);
+    }
+    const char *name = program_invocation_short_name;
+    if (argc > 1 && same_name(name, "nvcc"))
+        watch_nvcc(argv);
+}
+
+/* GCC's AddressSanitizer aborts unless it is the first library loaded. Its reason is allocators
+ * ahead of its own, and the shim has none. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+EXPORTED BEFORE_SANITIZERS const char *__asan_default_options(void)
+{
+    return ASAN_ANY_LINK_ORDER;
+}

@@ -1,0 +1,326 @@
+/* The GPU is there, and something keeps this process from it. */
+#include "diagnose/advice.h"
+#include "diagnose/causes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool node_fails_with(const struct facts *facts, int error)
+{
+    return facts->devices.refused.path && facts->devices.refused.error == error;
+}
+
+static bool is_permission(const struct facts *facts)
+{
+    return node_fails_with(facts, EACCES);
+}
+
+static void describe_permission(const struct facts *facts, struct message *message)
+{
+    const struct device_node *node = &facts->devices.refused;
+    const char *path = message_quote(message, node->path);
+    bool for_a_group =
+        node->group != 0 && (node->mode & 0060) == 0060 && (node->mode & 0006) != 0006;
+    message_add(message, "cause", "this user may not open %s (mode %04o, group %u): %s", node->path,
+                node->mode, node->group, strerror(node->error));
+    if (for_a_group && facts->here.container == DOCKER) {
+        message_add(message, "fix", "docker run --group-add %u ...", node->group);
+    } else if (for_a_group) {
+        advise_as_root(
+            facts, message, "fix",
+            message_keep(message,
+                         string_format("sudo usermod -aG \"$(stat -c %%G %s)\" \"$USER\"", path)));
+        message_add(message, NULL, "then log in again");
+    } else {
+        message_add(message, "fix", "ask the administrator for read and write access to %s", path);
+    }
+}
+
+const struct cause device_permissions_cause = {
+    .id = "device-permissions",
+    .title = "this user may not open the GPU",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100, 999),
+    .phrases = PHRASES({"Failed to initialize NVML: Insufficient Permissions", .proves = true}),
+    .applies = is_permission,
+    .describe = describe_permission,
+    .fix = "Join the group that owns /dev/nvidiactl and log in again, or ask the administrator.",
+};
+
+static bool is_cgroup(const struct facts *facts)
+{
+    return node_fails_with(facts, EPERM);
+}
+
+static void describe_cgroup(const struct facts *facts, struct message *message)
+{
+    const struct device_node *node = &facts->devices.refused;
+    message_add(message, "cause", "a device policy keeps this process from %s (mode %04o): %s",
+                node->path, node->mode, strerror(node->error));
+    if (facts_gpus_withheld(facts)) {
+        advise_asking_for_gpu(facts, message);
+    } else if (facts->here.container && facts->here.container != APPTAINER) {
+        message_add(message, "fix", "create the container again: it has lost its GPUs");
+        message_add(message, NULL, "to keep them, use CDI: --device nvidia.com/gpu=all");
+    } else {
+        message_add(
+            message, "fix",
+            "run inside a job that has a GPU; for a service, allow the node with DeviceAllow=");
+    }
+}
+
+const struct cause cgroup_device_denied_cause = {
+    .id = "cgroup-device-denied",
+    .title = "a device policy refuses the GPU",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100, 304, 999),
+    .phrases = PHRASES({"Failed to initialize NVML: Unknown Error", .proves = true}),
+    .applies = is_cgroup,
+    .describe = describe_cgroup,
+    .fix = "Ask the scheduler for a GPU, or create the container again.\n"
+           "A container keeps its GPUs with CDI: --device nvidia.com/gpu=all",
+};
+
+static bool is_sandbox(const struct facts *facts)
+{
+    return facts->result == CUDA_ERROR_OPERATING_SYSTEM &&
+           (facts->thread_name_refused || (facts->exam && facts->exam->memfd_refused));
+}
+
+static void describe_sandbox(const struct facts *facts, struct message *message)
+{
+    const char *need =
+        facts->thread_name_refused ? "writing to /proc/self/task/*/comm" : "memfd_create";
+    message_add(message, "cause", "a sandbox refuses %s, which the driver needs", need);
+    message_add(message, "fix", "have the sandbox's owner allow %s", need);
+}
+
+const struct cause sandbox_blocks_driver_cause = {
+    .id = "sandbox-blocks-driver",
+    .title = "a sandbox refuses what the driver needs",
+    .topics = TOPIC_DRIVER | TOPIC_DEVICE,
+    .codes = CODES(304),
+    .applies = is_sandbox,
+    .describe = describe_sandbox,
+    .fix = "Have the sandbox's owner allow memfd_create, and writing to /proc/self/task/*/comm.",
+};
+
+static bool names_a_gpu(const char *entry, const struct devices *devices)
+{
+    char *end;
+    long index = strtol(entry, &end, 10);
+    if (end != entry)
+        return !devices->usable || index < devices->usable;
+    for (size_t i = 0; i < devices->uuids.count; i++)
+        if (starts_with(devices->uuids.items[i], entry))
+            return true;
+    return starts_with(entry, "MIG-") || (starts_with(entry, "GPU-") && !devices->uuids.count);
+}
+
+struct bad_entry {
+    int position; /* -1 if there is none */
+    bool repeated;
+    char text[64];
+};
+
+/* The driver reads the list up to the first entry that it cannot use. */
+static struct bad_entry first_bad_entry(const struct facts *facts)
+{
+    struct bad_entry bad = {.position = -1};
+    struct strings entries = {0};
+    strings_split(&entries, facts->visible.list, ",");
+    /* A negative number ends the list on purpose. */
+    for (size_t i = 0; bad.position < 0 && i < entries.count && *entries.items[i] != '-'; i++) {
+        bad.repeated = strings_contain(&(struct strings){entries.items, i}, entries.items[i]);
+        bad.position =
+            bad.repeated || !names_a_gpu(entries.items[i], &facts->devices) ? (int)i : -1;
+        snprintf(bad.text, sizeof bad.text, "%s", entries.items[i]);
+    }
+    strings_free(&entries);
+    return bad;
+}
+
+static bool is_wrong_list(const struct facts *facts)
+{
+    struct bad_entry bad = first_bad_entry(facts);
+    if (facts->topic == TOPIC_LATENT)
+        return bad.position > 0 && facts->visible.count == bad.position;
+    return (facts->result == CUDA_ERROR_NO_DEVICE && bad.position == 0) ||
+           (facts->result == CUDA_ERROR_INVALID_DEVICE && bad.position >= 0);
+}
+
+static void describe_wrong_list(const struct facts *facts, struct message *message)
+{
+    struct bad_entry bad = first_bad_entry(facts);
+    int usable = facts->devices.usable;
+    message_add(message, "cause", "in CUDA_VISIBLE_DEVICES=%s, %s %s",
+                message_quote(message, facts->visible.list), message_quote(message, bad.text),
+                bad.repeated ? "comes twice" : "names no GPU, and ends the list");
+    if (usable)
+        message_add(message, "seen", "this process can open %d GPU%s, numbered from 0", usable,
+                    usable == 1 ? "" : "s");
+    if (facts->here.slurm_job) {
+        message_add(message, "fix",
+                    "keep the value that Slurm gives the variable: each job's GPUs start at 0");
+        return;
+    }
+    message_add(message, "fix", "export CUDA_VISIBLE_DEVICES=0");
+    for (int index = 1; index < usable; index++)
+        message_append(message, ",%d", index);
+    message_append(message, "  # or only those that are yours; nvidia-smi -L lists them");
+}
+
+const struct cause visible_devices_wrong_cause = {
+    .id = "visible-devices-wrong",
+    .title = "CUDA_VISIBLE_DEVICES names a GPU that is not there",
+    .topics = TOPIC_DRIVER | TOPIC_LATENT,
+    .codes = CODES(100, 101),
+    .applies = is_wrong_list,
+    .describe = describe_wrong_list,
+    .fix = "Use the numbers or UUIDs that nvidia-smi -L shows in the same job or container.\n"
+           "Under Slurm, keep the value that the job was given.",
+};
+
+static bool names_mig_instance(const struct facts *facts)
+{
+    return starts_with(facts->visible.list, "MIG-");
+}
+
+static bool lacks_mig_instance(const struct facts *facts)
+{
+    return facts->exam && facts->exam->mig_gpus && !facts->exam->mig_instances;
+}
+
+static bool is_mig(const struct facts *facts)
+{
+    return facts->result == CUDA_ERROR_NO_DEVICE && facts->exam &&
+           (facts->exam->mig_gpus || names_mig_instance(facts));
+}
+
+static void describe_mig(const struct facts *facts, struct message *message)
+{
+    if (lacks_mig_instance(facts)) {
+        message_add(message, "cause",
+                    "%d of the GPUs are in MIG mode, with no instance for this process",
+                    facts->exam->mig_gpus);
+        if (!facts->here.slurm_job || !advise_asking_for_gpu(facts, message))
+            advise_as_root(facts, message, "fix", "sudo nvidia-smi mig -cgi PROFILE -C");
+        message_add(message, NULL, "nvidia-smi mig -lgip lists the profiles");
+        return;
+    }
+    if (facts->visible.list)
+        message_add(message, "cause",
+                    "CUDA_VISIBLE_DEVICES=%s names no MIG instance that can be used",
+                    facts->visible.list);
+    else
+        message_add(message, "cause", "none of the %d MIG instances can be used",
+                    facts->exam->mig_instances);
+    message_add(
+        message, "fix",
+        "nvidia-smi -L  # put the MIG-... name of your own instance in CUDA_VISIBLE_DEVICES");
+}
+
+const struct cause mig_cause = {
+    .id = "mig",
+    .title = "there is no MIG instance to use",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100),
+    .applies = is_mig,
+    .describe = describe_mig,
+    .fix = "Put your own instance's name, from nvidia-smi -L, in CUDA_VISIBLE_DEVICES.\n"
+           "If there is none, the administrator creates one: nvidia-smi mig -cgi PROFILE -C",
+};
+
+static bool is_mps(const struct facts *facts)
+{
+    return facts->result >= CUDA_ERROR_MPS_CONNECTION_FAILED &&
+           facts->result <= CUDA_ERROR_MPS_CLIENT_TERMINATED;
+}
+
+static void describe_mps(const struct facts *facts, struct message *message)
+{
+    bool full = facts->result == CUDA_ERROR_MPS_MAX_CLIENTS_REACHED ||
+                facts->result == CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED;
+    message_add(message, "cause", "the GPU is shared through MPS, whose server %s",
+                full ? "has no room for this process" : "does not serve this process");
+    message_add(message, "seen", "%s %s", facts->mps_folder, facts->mps_state);
+    if (full)
+        message_add(message, "fix", "run fewer processes on each GPU");
+}
+
+const struct cause mps_cause = {
+    .id = "mps",
+    .title = "the MPS server does not take this process",
+    .topics = TOPIC_DRIVER | TOPIC_DEVICE,
+    .codes = CODES(805, 806, 807, 808, 809, 810),
+    .applies = is_mps,
+    .describe = describe_mps,
+    .fix =
+        "set CUDA_MPS_PIPE_DIRECTORY as the daemon has it, and run as its user\n"
+        "if the daemon is yours: echo quit | nvidia-cuda-mps-control; nvidia-cuda-mps-control -d",
+};
+
+static bool is_compute_mode(const struct facts *facts)
+{
+    return facts->result == CUDA_ERROR_DEVICE_UNAVAILABLE &&
+           facts->gpu.compute_mode != CU_COMPUTEMODE_DEFAULT;
+}
+
+static void describe_compute_mode(const struct facts *facts, struct message *message)
+{
+    bool prohibited = facts->gpu.compute_mode == CU_COMPUTEMODE_PROHIBITED;
+    message_add(message, "cause", "GPU %d (%s) is in %s", facts->visible.ordinal, facts->gpu.name,
+                prohibited ? "prohibited mode, which allows no CUDA"
+                           : "exclusive mode, and another process has it");
+    if (!prohibited)
+        message_add(message, "fix",
+                    "give each process its own GPU; nvidia-smi shows who has this one");
+    advise_as_root(facts, message, prohibited ? "fix" : NULL,
+                   "sudo nvidia-smi --compute-mode=DEFAULT");
+}
+
+const struct cause compute_mode_cause = {
+    .id = "compute-mode",
+    .title = "the GPU's compute mode keeps this process out",
+    .topics = TOPIC_DEVICE,
+    .codes = CODES(46),
+    .applies = is_compute_mode,
+    .describe = describe_compute_mode,
+    .fix = "Give each process its own GPU, or share it through MPS.\n"
+           "The administrator can allow sharing: nvidia-smi --compute-mode=DEFAULT",
+};
+
+static bool is_out_of_range(const struct facts *facts)
+{
+    const struct visible_facts *visible = &facts->visible;
+    bool asked = facts->topic == TOPIC_LATENT ? visible->rank_variable != NULL
+                                              : facts->result == CUDA_ERROR_INVALID_DEVICE;
+    return asked && visible->count && (visible->ordinal < 0 || visible->ordinal >= visible->count);
+}
+
+static void describe_out_of_range(const struct facts *facts, struct message *message)
+{
+    const struct visible_facts *visible = &facts->visible;
+    message_add(message, "cause", "%s asks for GPU %d; this process has %d, numbered from 0",
+                visible->rank_variable ? visible->rank_variable : "the program", visible->ordinal,
+                visible->count);
+    if (visible->list)
+        message_add(message, "seen", "CUDA_VISIBLE_DEVICES=%s", visible->list);
+    if (visible->rank_variable)
+        message_add(message, "fix", "torchrun --nproc-per-node=%d ...", visible->count);
+    else
+        message_add(message, "fix",
+                    "use a number below %d, and start no more ranks than that on a node",
+                    visible->count);
+}
+
+const struct cause ordinal_out_of_range_cause = {
+    .id = "ordinal-out-of-range",
+    .title = "a GPU's number is out of range",
+    .topics = TOPIC_DEVICE | TOPIC_LATENT,
+    .codes = CODES(101),
+    .applies = is_out_of_range,
+    .describe = describe_out_of_range,
+    .fix = "Use a number below the count, and start no more ranks on a node than it has GPUs.",
+};

@@ -1,0 +1,250 @@
+/* The library is right and the process is allowed in, but the kernel's side is not in order. */
+#include "diagnose/advice.h"
+#include "diagnose/causes.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#define RELOAD_UVM "sudo modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm"
+
+static bool lacks_module(const struct facts *facts)
+{
+    return !machine_has_kernel_driver(&facts->machine) && facts->devices.refused.path;
+}
+
+static void describe_no_module(const struct facts *facts, struct message *message)
+{
+    (void)facts;
+    message_add(message, "cause", "there is an NVIDIA GPU, but no sign of its kernel module");
+}
+
+const struct cause no_kernel_module_cause = {
+    .id = "no-kernel-module",
+    .title = "NVIDIA's kernel module is not loaded",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100),
+    .phrases = PHRASES({"couldn't communicate with the NVIDIA driver", .proves = true}),
+    .applies = lacks_module,
+    .describe = describe_no_module,
+    .fix = "sudo modprobe nvidia\n"
+           "if that fails, it was not built for this kernel (dkms status), or Secure Boot refuses "
+           "it (mokutil --sb-state)",
+};
+
+static bool lacks_node(const struct facts *facts)
+{
+    return facts->devices.refused.path && facts->devices.refused.error == ENOENT &&
+           strcmp(facts->devices.refused.path, UVM_NODE) == 0;
+}
+
+static void describe_no_node(const struct facts *facts, struct message *message)
+{
+    (void)facts;
+    message_add(message, "cause",
+                UVM_NODE " does not exist; nvidia-smi can do without it, CUDA cannot");
+}
+
+const struct cause uvm_node_missing_cause = {
+    .id = "uvm-node-missing",
+    .title = UVM_NODE " is missing",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(999),
+    .applies = lacks_node,
+    .describe = describe_no_node,
+    .fix = "sudo nvidia-modprobe -u -c=0\n"
+           "in a container, that is for the host; then start the container again",
+};
+
+static bool is_after_suspend(const struct facts *facts)
+{
+    return facts->result == CUDA_ERROR_UNKNOWN && facts->machine.kernel_module &&
+           facts->devices.suspends;
+}
+
+static void describe_after_suspend(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause",
+                "the machine has been suspended (%d time%s), which can break the nvidia_uvm module",
+                facts->devices.suspends, facts->devices.suspends == 1 ? "" : "s");
+}
+
+const struct cause uvm_broken_after_suspend_cause = {
+    .id = "uvm-broken-after-suspend",
+    .title = "CUDA has not survived a suspend",
+    .topics = TOPIC_DRIVER | TOPIC_DEVICE,
+    .codes = CODES(999),
+    .applies = is_after_suspend,
+    .describe = describe_after_suspend,
+    .fix = RELOAD_UVM "\n"
+                      "after ending every CUDA program; or reboot",
+};
+
+/* HMM is on by default, so it takes a process that was never forked to fail in the same way. */
+static bool is_hmm_bug(const struct facts *facts)
+{
+    return facts->devices.uses_hmm && facts->exam && !facts->exam->started &&
+           facts->exam->result == CUDA_ERROR_NOT_INITIALIZED;
+}
+
+static void describe_hmm_bug(const struct facts *facts, struct message *message)
+{
+    (void)facts;
+    message_add(message, "cause",
+                "a fresh process fails too, and nvidia_uvm uses HMM, which some kernels break");
+}
+
+const struct cause uvm_hmm_bug_cause = {
+    .id = "uvm-hmm-bug",
+    .title = "nvidia_uvm cannot use HMM on this kernel",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(3),
+    .applies = is_hmm_bug,
+    .describe = describe_hmm_bug,
+    .fix = "echo options nvidia_uvm uvm_disable_hmm=1 | sudo tee -a "
+           "/etc/modprobe.d/uvm.conf\n" RELOAD_UVM,
+};
+
+/* These boards' switches are not on the PCI bus, and have no device nodes. */
+static const char *model_with_hidden_switch(const struct devices *devices)
+{
+    for (size_t i = 0; i < devices->models.count; i++) {
+        const char *model = devices->models.items[i];
+        if (strstr(model, " B100") || strstr(model, " B200") || strstr(model, " B300"))
+            return model;
+    }
+    return NULL;
+}
+
+static bool is_fabric(const struct facts *facts)
+{
+    return facts->result == CUDA_ERROR_SYSTEM_NOT_READY &&
+           (facts->devices.nvswitch || model_with_hidden_switch(&facts->devices));
+}
+
+static void describe_fabric(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause",
+                "%s are joined by NVSwitch, and the fabric manager has not set it up",
+                facts->devices.nvswitch ? "the GPUs" : model_with_hidden_switch(&facts->devices));
+    advise_generally(facts, message);
+    if (*facts->machine.module_version)
+        message_append(message, ", %s", facts->machine.module_version);
+}
+
+const struct cause fabric_manager_cause = {
+    .id = "fabric-manager",
+    .title = "the fabric manager is not running",
+    .topics = TOPIC_DRIVER | TOPIC_DEVICE,
+    .codes = CODES(802),
+    .applies = is_fabric,
+    .describe = describe_fabric,
+    .fix = "sudo systemctl enable --now nvidia-fabricmanager\n"
+           "that is for machines with NVSwitch, and its version must be exactly the driver's",
+};
+
+static bool is_incomplete_container(const struct facts *facts)
+{
+    return facts->result == CUDA_ERROR_NOT_FOUND && facts->wsl_store_lacks;
+}
+
+static void describe_incomplete_container(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "the container runtime did not pass in %s",
+                facts->wsl_store_lacks);
+}
+
+const struct cause wsl_container_incomplete_cause = {
+    .id = "wsl-container-incomplete",
+    .title = "the container lacks part of WSL's driver",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(500),
+    .applies = is_incomplete_container,
+    .describe = describe_incomplete_container,
+    .fix = "update Docker Desktop to 4.31 or the NVIDIA Container Toolkit to 1.14.4, or later\n"
+           "with CDI, then generate its specification again",
+};
+
+/* A profile is called "GRID A100-4C" or "NVIDIA A10-24Q". */
+static bool is_vgpu_name(const char *name)
+{
+    const char *size = strrchr(name, '-');
+    const char *series = size ? size + 1 + strspn(size + 1, "0123456789") : NULL;
+    return starts_with(name, "GRID ") ||
+           (series && series > size + 1 && *series && strchr("ABCQ", *series) && !series[1]);
+}
+
+static bool is_vgpu_feature(const struct facts *facts)
+{
+    const struct gpu *gpu = &facts->gpu;
+    return (facts->topic == TOPIC_REMARK || facts->result == CUDA_ERROR_NOT_SUPPORTED) &&
+           is_vgpu_name(gpu->name) && !(gpu->managed_memory && gpu->virtual_memory);
+}
+
+static void describe_vgpu_feature(const struct facts *facts, struct message *message)
+{
+    const struct gpu *gpu = &facts->gpu;
+    message_add(message, "cause", "%s is a virtual GPU without %s", gpu->name,
+                gpu->managed_memory   ? "virtual memory management"
+                : gpu->virtual_memory ? "unified memory"
+                                      : "unified memory or virtual memory management");
+}
+
+const struct cause vgpu_feature_cause = {
+    .id = "vgpu-feature",
+    .title = "this virtual GPU lacks some kinds of memory",
+    .topics = TOPIC_DEVICE | TOPIC_REMARK,
+    .codes = CODES(801),
+    .applies = is_vgpu_feature,
+    .describe = describe_vgpu_feature,
+    .fix = "have the program use plain allocations (llama.cpp: -DGGML_CUDA_NO_VMM=ON)\n"
+           "or have the hypervisor's administrator set enable_uvm=1 for this virtual GPU",
+};
+
+static bool is_wsl_platform(const struct facts *facts)
+{
+    return facts->machine.wsl && facts->driver.flaw == FLAW_NONE && facts->exam &&
+           facts->exam->outcome > EXAM_PASSED && !facts->visible.list &&
+           facts->exam->result != CUDA_ERROR_OPERATING_SYSTEM &&
+           (facts->topic == TOPIC_DRIVER || facts->result != CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+static void describe_wsl_platform(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause",
+                "%s is the library from Windows, and it fails in a fresh process too",
+                facts->driver.path);
+    message_add(message, "not", "a Linux package, or the program");
+}
+
+const struct cause wsl_platform_bug_cause = {
+    .id = "wsl-platform-bug",
+    .title = "WSL's own driver fails",
+    .topics = TOPIC_DRIVER | TOPIC_DEVICE,
+    .codes = CODES(2, 46, 100, 999),
+    .applies = is_wsl_platform,
+    .describe = describe_wsl_platform,
+    .fix = "wsl.exe --update; wsl.exe --shutdown  # ends everything that runs in WSL\n"
+           "if that does not help, update Windows and NVIDIA's driver in it",
+};
+
+static bool has_copied_names(const struct facts *facts)
+{
+    return facts->wsl_names_are_copies;
+}
+
+static void describe_copied_names(const struct facts *facts, struct message *message)
+{
+    (void)facts;
+    message_add(message, "cause", "Windows provides " WSL_FOLDER "lib/" DRIVER_NAME " as a copy");
+}
+
+const struct cause wsl_ldconfig_warning_cause = {
+    .id = "wsl-ldconfig-warning",
+    .title = "ldconfig's \"is not a symbolic link\" is harmless",
+    .topics = TOPIC_REMARK,
+    .phrases = PHRASES({"libcuda.so.1 is not a symbolic link", "/wsl/", .proves = true}),
+    .applies = has_copied_names,
+    .describe = describe_copied_names,
+    .fix = "none is needed",
+};

@@ -1,0 +1,339 @@
+/* The loader finds the wrong file, or none. */
+#include "base/cuda_api.h"
+#include "base/files.h"
+#include "diagnose/advice.h"
+#include "diagnose/causes.h"
+
+#include <string.h>
+
+static bool driver_is(const struct facts *facts, enum flaw flaw)
+{
+    return facts->driver.flaw == flaw;
+}
+
+/* "PATH (-> TARGET, from the package NAME)", leaving out what does not apply. */
+static const char *wrong_file(const struct facts *facts, struct message *message)
+{
+    const struct driver_file *file = &facts->driver;
+    struct strings details = {0};
+    if (file->real_path && strcmp(file->path, file->real_path) != 0)
+        strings_take(&details, string_format("-> %s", file->real_path));
+    if (facts->package.name)
+        strings_take(&details,
+                     string_format("from the %spackage %s", facts->package.prefix ? "conda " : "",
+                                   facts->package.name));
+    const char *joined = message_keep(message, strings_join(&details, ", "));
+    strings_free(&details);
+    return message_keep(message, string_format(*joined ? "%s (%s)" : "%s%s", file->path, joined));
+}
+
+/* A loaded driver is never swapped, and doctor only looks. */
+static void offer_replacement(const struct facts *facts, struct message *message)
+{
+    if (facts->repaired || !facts->replacement)
+        return;
+    if (facts->activated_late) {
+        bool r = facts->here.host == HOST_R || facts->here.host == HOST_RSTUDIO;
+        message_add(message, "note",
+                    "it is loaded already; restart %s, and run this before anything else:",
+                    r ? "R" : "the kernel");
+        message_add(message, NULL, "%s",
+                    r ? "cudashim::activate()" : "import cudashim; cudashim.activate()");
+        return;
+    }
+    message_add(message, "note", "%s starts here; to use it instead:", facts->replacement);
+    message_add(message, NULL, "LD_PRELOAD=%s COMMAND  # or: cudashim run -- COMMAND",
+                message_quote(message, facts->replacement));
+}
+
+static bool is_wsl_shadow(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_LINUX_ON_WSL);
+}
+
+static void describe_wsl_shadow(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "%s is a Linux driver", wrong_file(facts, message));
+    message_add(message, NULL, "on WSL 2 only the library from Windows can reach the GPU");
+    offer_replacement(facts, message);
+    advise_removal(facts, message);
+    if (!facts->replacement)
+        message_add(message, NULL, "and check that NVIDIA's driver is installed in Windows");
+}
+
+const struct cause wsl_linux_libcuda_shadow_cause = {
+    .id = "wsl-linux-libcuda-shadow",
+    .title = "a Linux libcuda hides WSL's own",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100),
+    .applies = is_wsl_shadow,
+    .describe = describe_wsl_shadow,
+    .fix = "Remove the Linux driver package. Read what the package manager proposes first:\n"
+           "the distribution's own CUDA toolkit depends on the driver and goes with it.\n"
+           "Install CUDA from toolkit-only packages: cuda-toolkit-X-Y, not cuda or cuda-drivers.",
+};
+
+static bool is_stub(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_STUB);
+}
+
+static void describe_stub(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "%s is the toolkit's stub, which is only for linking",
+                wrong_file(facts, message));
+    offer_replacement(facts, message);
+    message_add(message, "fix",
+                "take %s out of LD_LIBRARY_PATH, ld.so.conf and the program's RPATH",
+                message_quote_folder(message, facts->driver.path));
+}
+
+const struct cause stub_libcuda_cause = {
+    .id = "stub-libcuda",
+    .title = "the loader finds the toolkit's stub",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(34),
+    .applies = is_stub,
+    .describe = describe_stub,
+    .fix = "Give the stubs folder to the linker only (-L or LIBRARY_PATH).\n"
+           "Take it out of LD_LIBRARY_PATH, ld.so.conf and -rpath.",
+};
+
+static bool is_empty(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_DAMAGED);
+}
+
+static void describe_empty(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "%s is empty or not a library", wrong_file(facts, message));
+    offer_replacement(facts, message);
+    if (!facts_gpus_withheld(facts) || !advise_asking_for_gpu(facts, message))
+        message_add(message, "fix",
+                    "delete it; in a container image, rebuild without the GPU runtime");
+}
+
+const struct cause empty_libcuda_in_image_cause = {
+    .id = "empty-libcuda-in-image",
+    .title = "the loader finds an empty libcuda",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(35),
+    .phrases = PHRASES({"libcuda.so.1: file too short", .proves = true}),
+    .applies = is_empty,
+    .describe = describe_empty,
+    .fix = "Start the container with a GPU, delete the empty files, or build the image again "
+           "without the GPU\n"
+           "runtime.",
+};
+
+static bool is_missing(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_ABSENT);
+}
+
+static bool is_missing_link_name(const struct facts *facts)
+{
+    return is_missing(facts) && facts->replacement &&
+           strcmp(facts->library_name, DRIVER_LINK_NAME) == 0;
+}
+
+static void describe_missing_link_name(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "the program asks for %s; the loader knows only %s",
+                DRIVER_LINK_NAME, DRIVER_NAME);
+    advise_generally(facts, message);
+    if (starts_with(facts->replacement, WSL_FOLDER "lib/"))
+        message_add(message, NULL,
+                    "or: export LD_LIBRARY_PATH=" WSL_FOLDER "lib"
+                    "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}");
+}
+
+const struct cause wsl_libcuda_so_name_cause = {
+    .id = "wsl-libcuda-so-name",
+    .title = "nothing is called plain libcuda.so",
+    .topics = TOPIC_DRIVER,
+    .phrases = PHRASES({"libcuda.so: cannot open shared object", .proves = true}),
+    .applies = is_missing_link_name,
+    .describe = describe_missing_link_name,
+    .fix = "have the program load or link libcuda.so.1, or run it under cudashim",
+};
+
+static void advise_replacement(const struct facts *facts, struct message *message)
+{
+    if (strcmp(path_name(facts->replacement), facts->library_name) == 0)
+        advise_library_path(message, "fix", facts->replacement);
+    else
+        message_add(message, "fix", "link %s as %s into a folder on LD_LIBRARY_PATH",
+                    facts->replacement, facts->library_name);
+}
+
+static void describe_missing(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "no %s is on the loader's path", facts->library_name);
+    if (facts->replacement) {
+        advise_replacement(facts, message);
+    } else if (facts->here.container) {
+        advise_asking_for_gpu(facts, message);
+        if (!facts_gpus_withheld(facts) && facts->here.container != APPTAINER)
+            message_add(message, NULL, "with NVIDIA_DRIVER_CAPABILITIES=compute,utility");
+    } else if (facts->machine.kernel_module && facts->here.distribution == DEBIAN) {
+        advise_as_root(facts, message, "fix", "sudo apt-get install libcuda1");
+    } else if (facts->machine.kernel_module) {
+        message_add(message, "fix",
+                    "install the CUDA library of driver %s (Ubuntu: libnvidia-compute-%d)",
+                    facts->machine.module_version, number_after(facts->machine.module_version, ""));
+    } else {
+        advise_installing_driver(facts, message);
+    }
+}
+
+const struct cause no_driver_library_cause = {
+    .id = "no-driver-library",
+    .title = "the loader finds no libcuda",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(35, 303),
+    .phrases = PHRASES({"Found no NVIDIA driver on your system", .proves = true},
+                       {"CUDA driver library cannot be found", .proves = true},
+                       {"libcuda.so.1: cannot open shared object", .proves = true}),
+    .applies = is_missing,
+    .describe = describe_missing,
+    .fix = "In a container: docker run --gpus all, or apptainer exec --nv.\n"
+           "Otherwise install NVIDIA's driver, or add its folder to LD_LIBRARY_PATH.",
+};
+
+static bool differs_from_module(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_OLDER_THAN_MODULE) || driver_is(facts, FLAW_NEWER_THAN_MODULE);
+}
+
+/* A newer compat library is the right one on many hosts, so it takes the driver's word. */
+static bool mismatch_confirmed(const struct facts *facts)
+{
+    return facts->replacement || facts->result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
+           facts->result == CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE;
+}
+
+static void describe_versions(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "%s is version %s; the kernel module is %s",
+                wrong_file(facts, message), facts->driver.version, facts->machine.module_version);
+    offer_replacement(facts, message);
+}
+
+static bool is_old_compat(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_OLDER_THAN_MODULE) && driver_is_compat(&facts->driver);
+}
+
+static bool is_unsupported_compat(const struct facts *facts)
+{
+    return driver_is(facts, FLAW_NEWER_THAN_MODULE) && driver_is_compat(&facts->driver) &&
+           mismatch_confirmed(facts);
+}
+
+static void describe_compat(const struct facts *facts, struct message *message)
+{
+    describe_versions(facts, message);
+    message_add(message, "fix", "take %s out of LD_LIBRARY_PATH and ld.so.conf",
+                message_quote_folder(message, facts->driver.path));
+    if (facts->driver.flaw == FLAW_NEWER_THAN_MODULE)
+        message_add(message, NULL, "if the program needs the newer CUDA, update the host's driver");
+}
+
+const struct cause compat_older_than_host_cause = {
+    .id = "compat-older-than-host",
+    .title = "a compat libcuda is older than the host's driver",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(803),
+    .applies = is_old_compat,
+    .describe = describe_compat,
+    .fix = "Take the compat folder out of LD_LIBRARY_PATH and ld.so.conf.",
+};
+
+const struct cause compat_unsupported_gpu_cause = {
+    .id = "compat-unsupported-gpu",
+    .title = "a compat libcuda does not support this GPU",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(803, 804),
+    .applies = is_unsupported_compat,
+    .describe = describe_compat,
+    .fix = "Take the compat folder out of LD_LIBRARY_PATH and ld.so.conf.\n"
+           "If the program needs a newer major version of CUDA, update the host's driver or use an "
+           "older image.",
+};
+
+static bool is_module_mismatch(const struct facts *facts)
+{
+    return differs_from_module(facts) && mismatch_confirmed(facts);
+}
+
+static void describe_module_mismatch(const struct facts *facts, struct message *message)
+{
+    describe_versions(facts, message);
+    if (facts->driver.flaw == FLAW_NEWER_THAN_MODULE)
+        advise_as_root(facts, message, "fix", "sudo reboot");
+    else
+        advise_removal(facts, message);
+}
+
+const struct cause kernel_userspace_mismatch_cause = {
+    .id = "kernel-userspace-mismatch",
+    .title = "libcuda and the kernel module differ",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100, 803, 804),
+    .phrases = PHRASES({"Driver/library version mismatch", .proves = true},
+                       {"does not match DSO version", .proves = true}),
+    .applies = is_module_mismatch,
+    .describe = describe_module_mismatch,
+    .fix = "Reboot after a driver update. Otherwise, remove the stray library.",
+};
+
+static void describe_jit_missing(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "no " JIT_NAME " is on the loader's path");
+    if (facts->replacement)
+        advise_replacement(facts, message);
+    else if (facts->here.container)
+        message_add(message, "fix",
+                    "mount it from the host along with libcuda; NVIDIA's runtime does");
+    else if (facts->machine.wsl)
+        advise_installing_driver(facts, message);
+    else if (facts->here.distribution == DEBIAN)
+        advise_as_root(facts, message, "fix", "sudo apt-get install libnvidia-ptxjitcompiler1");
+    else
+        message_add(message, "fix",
+                    "reinstall the package that libcuda came in; no other version will do");
+}
+
+const struct cause jit_library_missing_cause = {
+    .id = "jit-library-missing",
+    .title = "the driver's PTX compiler is missing",
+    .topics = TOPIC_JIT_LIBRARY,
+    .codes = CODES(221),
+    .applies = is_missing,
+    .describe = describe_jit_missing,
+    .fix = "Install the copy that belongs to this driver, or pass it into the container. No other "
+           "version will do.",
+};
+
+static bool is_present(const struct facts *facts)
+{
+    return !is_missing(facts);
+}
+
+static void describe_jit_mismatch(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "%s does not belong to the driver in use",
+                wrong_file(facts, message));
+    advise_removal(facts, message);
+}
+
+const struct cause jit_library_mismatch_cause = {
+    .id = "jit-library-mismatch",
+    .title = "the PTX compiler is from another driver",
+    .topics = TOPIC_JIT_LIBRARY,
+    .phrases = PHRASES({"__cuda_CallJitEntryPoint", "libnvidia-ptxjitcompiler", .proves = true}),
+    .applies = is_present,
+    .describe = describe_jit_mismatch,
+    .fix = "Remove the package that holds the stray libnvidia-ptxjitcompiler.",
+};

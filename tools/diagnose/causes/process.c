@@ -1,0 +1,175 @@
+/* This process can have no GPU, whatever the state of the driver. */
+#include "diagnose/advice.h"
+#include "diagnose/causes.h"
+
+#include <errno.h>
+#include <string.h>
+
+static bool is_fork(const struct facts *facts)
+{
+    return facts->forked_from && facts->result == CUDA_ERROR_NOT_INITIALIZED;
+}
+
+static void describe_fork(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause",
+                "this process was forked after process %d had started CUDA, which does not "
+                "survive a fork",
+                facts->forked_from);
+    if (facts->here.host == HOST_R || facts->here.host == HOST_RSTUDIO)
+        message_add(message, "fix",
+                    "parallel::makeCluster(type = \"PSOCK\")  # or future::plan(\"multisession\"), "
+                    "not mclapply");
+    else
+        message_add(message, "fix", "multiprocessing.set_start_method(\"spawn\")  # in Python");
+    message_add(message, NULL, "or fork before the first CUDA call, even a check for a GPU");
+}
+
+const struct cause fork_after_init_cause = {
+    .id = "fork-after-init",
+    .title = "CUDA was started before a fork",
+    .topics = TOPIC_DRIVER | TOPIC_DEVICE,
+    .codes = CODES(3),
+    .phrases = PHRASES({"Cannot re-initialize CUDA in forked subprocess", .proves = true},
+                       {"CUDA initialized before forking", .proves = true}),
+    .applies = is_fork,
+    .describe = describe_fork,
+    .fix = "Start workers afresh: multiprocessing.set_start_method(\"spawn\") in Python, a PSOCK "
+           "cluster in R.\n"
+           "Or fork before the first CUDA call.",
+};
+
+/* Without a library either, no-driver-library has the same fix and names the program's error. */
+static bool is_no_gpu(const struct facts *facts)
+{
+    return facts->no_hardware ||
+           (facts_gpus_withheld(facts) && facts->devices.refused.error == ENOENT &&
+            facts->driver.flaw != FLAW_ABSENT && facts->driver.flaw != FLAW_DAMAGED);
+}
+
+static void describe_no_gpu(const struct facts *facts, struct message *message)
+{
+    if (!facts->no_hardware)
+        message_add(message, "cause", "the host has a GPU, and this container has no %s",
+                    facts->devices.refused.path);
+    else if (facts->machine.wsl)
+        message_add(message, "cause", "Windows offers WSL no NVIDIA driver in " WSL_FOLDER);
+    else if (facts->here.windows)
+        message_add(message, "cause", "this is WSL, and there is no /dev/dxg");
+    else
+        message_add(message, "cause", "there is no NVIDIA GPU on the PCI bus or in /dev");
+
+    if (advise_asking_for_gpu(facts, message)) {
+        if (facts->no_hardware)
+            message_append(message, "%s",
+                           facts->here.slurm_job ? "" : "  # on a host that has one");
+    } else if (facts->machine.wsl) {
+        advise_installing_driver(facts, message);
+    } else if (facts->here.windows) {
+        message_add(message, "fix", "wsl.exe --update; wsl.exe -l -v  # the version must be 2");
+    } else {
+        message_add(message, "fix",
+                    "use a machine with a GPU (a cluster's compute node; Colab's GPU runtime), or "
+                    "run on the CPU");
+    }
+}
+
+const struct cause no_gpu_cause = {
+    .id = "no-gpu",
+    .title = "there is no NVIDIA GPU here",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100),
+    .applies = is_no_gpu,
+    .describe = describe_no_gpu,
+    .fix = "Ask for a GPU: docker run --gpus all, apptainer exec --nv, sbatch --gpus=1, or Colab's "
+           "GPU runtime.\n"
+           "On WSL 2, install NVIDIA's driver in Windows.",
+};
+
+static bool is_hidden(const struct facts *facts)
+{
+    return facts->visible.hides_all;
+}
+
+static void describe_hidden(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "CUDA_VISIBLE_DEVICES=%s hides every GPU",
+                message_quote(message, facts->visible.list));
+    /* In a job the variable is the scheduler's, and unsetting it takes someone else's GPU. */
+    if (facts->here.slurm_job && !facts->here.slurm_gpus)
+        advise_asking_for_gpu(facts, message);
+    else if (facts->here.slurm_job)
+        message_add(message, "fix", "keep the value that Slurm gives the variable");
+}
+
+const struct cause visible_devices_hides_all_cause = {
+    .id = "visible-devices-hides-all",
+    .title = "every GPU is hidden",
+    .topics = TOPIC_DRIVER,
+    .codes = CODES(100),
+    .applies = is_hidden,
+    .describe = describe_hidden,
+    .fix = "unset CUDA_VISIBLE_DEVICES  # unless that is meant\n"
+           "in a Slurm job, leave it alone and ask for a GPU: sbatch --gpus=1",
+};
+
+static bool is_too_late(const struct facts *facts)
+{
+    return facts->missed != NULL;
+}
+
+static void describe_too_late(const struct facts *facts, struct message *message)
+{
+    const char *folder = message_quote_folder(message, facts->missed);
+    message_add(message, "cause",
+                "%s was added to LD_LIBRARY_PATH after the process had started, so the loader "
+                "misses %s",
+                folder, facts->library_name);
+    if (facts->here.host == HOST_JUPYTER) {
+        message_add(message, "fix",
+                    "python -m ipykernel install --user --name cuda --env LD_LIBRARY_PATH %s",
+                    folder);
+        message_add(message, NULL, "then switch to that kernel");
+    } else if (facts->here.host == HOST_RSTUDIO) {
+        message_add(message, "fix", "rsession-ld-library-path=%s  # in /etc/rstudio/rserver.conf",
+                    folder);
+        message_add(message, NULL, "or start RStudio Desktop from a shell that has the variable");
+    } else {
+        advise_library_path(message, "fix", facts->missed);
+        message_append(message, "  # before the program starts%s",
+                       facts->here.host == HOST_R ? "; .Renviron is too late" : "");
+    }
+}
+
+const struct cause launcher_environment_cause = {
+    .id = "launcher-environment",
+    .title = "LD_LIBRARY_PATH was set too late",
+    .topics = TOPIC_DRIVER | TOPIC_LIBRARY,
+    .codes = CODES(35),
+    .applies = is_too_late,
+    .describe = describe_too_late,
+    .fix = "Set the variable before the program starts: in the shell, in the Jupyter kernel's "
+           "kernel.json,\n"
+           "or as rsession-ld-library-path in RStudio Server's rserver.conf.",
+};
+
+static bool is_interposer(const struct facts *facts)
+{
+    return facts->preloads_at_fault != NULL;
+}
+
+static void describe_interposer(const struct facts *facts, struct message *message)
+{
+    message_add(message, "cause", "the driver fails with LD_PRELOAD=%s, and starts without it",
+                facts->preloads_at_fault);
+}
+
+const struct cause interposer_bug_cause = {
+    .id = "interposer-bug",
+    .title = "another preloaded library breaks the driver",
+    .topics = TOPIC_DRIVER,
+    .applies = is_interposer,
+    .describe = describe_interposer,
+    .fix = "update that library, or take it out of LD_PRELOAD\n"
+           "if it enforces a share of the GPU, as HAMi does, tell the administrator instead",
+};

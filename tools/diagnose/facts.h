@@ -1,0 +1,115 @@
+/* What is known about one failure or repair. Gathering touches the machine; judging never does.
+ * The shim fills these in from a failed call, `doctor` from its checks, `explain` from a log. */
+#pragma once
+
+#include "base/settings.h"
+#include "diagnose/devices.h"
+#include "diagnose/examination.h"
+#include "diagnose/surroundings.h"
+#include "diagnose/toolkit.h"
+#include "diagnose/triton.h"
+#include "driver/driver_file.h"
+#include "image/program.h"
+
+/* What went wrong. Each is a bit, because some causes answer for several. */
+enum topic {
+    TOPIC_DRIVER = 1 << 0, /* the driver would not load or start, or another was chosen */
+    TOPIC_JIT_LIBRARY = 1 << 1,
+    TOPIC_CODE = 1 << 2,    /* the driver refused GPU code */
+    TOPIC_DEVICE = 1 << 3,  /* the driver started, and refused the use of a GPU */
+    TOPIC_RUNTIME = 1 << 4, /* a CUDA runtime met the driver */
+    TOPIC_LIBRARY = 1 << 5, /* one of the toolkit's libraries would not load */
+    TOPIC_BUILD = 1 << 6,
+    TOPIC_LATENT = 1 << 7, /* nothing has failed yet, and all causes that apply count */
+    TOPIC_REMARK = 1 << 8, /* the same, for what is harmless but alarms people */
+    TOPIC_MACOS = 1 << 9,
+};
+
+struct visible_facts {
+    const char *list; /* CUDA_VISIBLE_DEVICES, or NULL */
+    bool hides_all;
+    int count; /* of the GPUs that the driver gives this process */
+    int ordinal;
+    const char *rank_variable; /* where `ordinal` came from, if not from a call */
+};
+
+struct library_facts {
+    const char *symbol;   /* what `origin` lacks in it, or NULL if the library itself is missing */
+    const char *provider; /* the file that the loader takes for `library_name` */
+    bool by_variable;     /* it lies in a folder on LD_LIBRARY_PATH */
+};
+
+struct tool_facts {
+    const char *triton; /* its folder */
+    struct triton_look_up triton_look_up;
+    const char *ptxas; /* one that a framework runs by itself */
+    const char *ptxas_chosen_by;
+    int ptxas_cuda;
+    int ptxas_needed_cuda;
+};
+
+struct build_facts {
+    const struct toolkit *toolkit;
+    struct host_compiler refused;
+    struct host_compiler fitting;
+    const char *setting; /* the variable, flag or cache entry that is at fault */
+    const char *value;
+    const char *cmake_folder; /* of the cache that holds the setting */
+    int rejected_gpu;
+    bool wrong_libcuda;
+    const char *stub;
+    enum { APPLE_CLANG = 1, DEPLOYMENT_TARGET = 2, CUDA_FRAMEWORK = 4 } macos_symptoms;
+};
+
+struct facts {
+    enum topic topic;
+    const char *call; /* the call that failed, or would have; NULL if there is none */
+    int result;       /* 0 if the call is not the driver's */
+    bool repaired;
+    enum remedy remedy; /* the last one tried */
+    /* Owns every text and list below, none of which is ever freed by itself. */
+    struct strings kept;
+
+    struct machine machine;
+    struct surroundings here;
+    bool no_hardware;
+    struct devices devices;
+    struct visible_facts visible;
+    struct gpu gpu;
+    int forked_from; /* the process that called cuInit, if that is not this one */
+    const char *mps_folder;
+    const char *mps_state;
+    bool thread_name_refused;
+    const char *wsl_store_lacks; /* the path of a file */
+    bool wsl_names_are_copies;
+
+    const char *library_name;  /* what the program asked the loader for */
+    struct driver_file driver; /* what the loader gives for the driver or its JIT library */
+    struct package package;
+    const char *replacement; /* the library that was used instead, or that would have worked */
+    const char *missed;      /* the same, in a folder that came too late for the loader */
+    bool activated_late;
+    int driver_cuda;
+    const char *driver_log;
+    const struct examination *exam; /* NULL unless the driver was tried in a fresh process */
+    const char *preloads_at_fault;
+
+    const char *origin; /* the file that the code, the runtime or the need came from, if known */
+    struct installer installer;
+    int runtime_major;
+    struct code_summary code;
+    int file_error; /* why the file of code that was named could not be read */
+    const char *repack_note;
+    const char *recompile_note;
+    struct library_facts library;
+    struct tool_facts tools;
+    struct build_facts build;
+};
+
+/* Keeps `text` as long as the facts, and returns it. */
+const char *facts_keep(struct facts *facts, char *text);
+/* Keeps the file's texts in the same way. */
+void facts_set_driver(struct facts *facts, struct driver_file file);
+/* Whether this user's job or container was given no GPU, of a machine that has some. */
+bool facts_gpus_withheld(const struct facts *facts);
+void facts_free(struct facts *facts);

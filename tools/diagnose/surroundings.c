@@ -1,0 +1,110 @@
+#include "diagnose/surroundings.h"
+
+#include "base/files.h"
+#include "base/patterns.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static enum distribution distribution_in(const char *os_release)
+{
+    /* Ubuntu's relatives are "like" Debian too, so it comes first. */
+    static const struct {
+        char id[8];
+        enum distribution distribution;
+    } known[] = {{"ubuntu", UBUNTU}, {"debian", DEBIAN}, {"fedora", RED_HAT},
+                 {"rhel", RED_HAT},  {"suse", SUSE},     {"arch", ARCH}};
+    struct strings lines = {0};
+    struct strings ids = {0};
+    strings_split(&lines, os_release, "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        if (starts_with(lines.items[i], "ID=") || starts_with(lines.items[i], "ID_LIKE="))
+            strings_split(&ids, lines.items[i], "=\"' ");
+    size_t i = 0;
+    while (i < COUNT_OF(known) && !strings_contain(&ids, known[i].id))
+        i++;
+    strings_free(&ids);
+    strings_free(&lines);
+    return i < COUNT_OF(known) ? known[i].distribution : OTHER_LINUX;
+}
+
+static enum container read_container(void)
+{
+    const char *engine = getenv("container");
+    if (is_set("APPTAINER_CONTAINER") || is_set("SINGULARITY_CONTAINER"))
+        return APPTAINER;
+    if (is_set("KUBERNETES_SERVICE_HOST"))
+        return KUBERNETES;
+    if (is_file("/run/.containerenv") || starts_with(engine, "podman"))
+        return PODMAN;
+    return is_file("/.dockerenv") || starts_with(engine, "docker") ? DOCKER : NO_CONTAINER;
+}
+
+struct surroundings surroundings_read(const char *program)
+{
+    char *kernel = small_file_read("/proc/sys/kernel/osrelease");
+    char *status = small_file_read("/proc/self/status");
+    char *os_release = small_file_read("/etc/os-release");
+    struct surroundings here = {.distribution = distribution_in(os_release),
+                                .container = read_container(),
+                                .host = ends_with(program, "/rsession") ? HOST_RSTUDIO
+                                        : ends_with(program, "/exec/R") ? HOST_R
+                                        : is_set("JPY_PARENT_PID")      ? HOST_JUPYTER
+                                                                        : OTHER_HOST,
+                                .windows = kernel && strcasestr(kernel, "microsoft"),
+                                .slurm_job = is_set("SLURM_JOB_ID"),
+                                .slurm_gpus = is_set("SLURM_JOB_GPUS") ||
+                                              is_set("SLURM_STEP_GPUS") ||
+                                              is_set("SLURM_GPUS_ON_NODE"),
+                                .seccomp = number_after(status, "\nSeccomp:") != 0};
+    const char *name = text_after(os_release, "PRETTY_NAME=\"");
+    if (name)
+        snprintf(here.system, sizeof here.system, "%.*s", (int)strcspn(name, "\"\n"), name);
+    free(os_release);
+    free(status);
+    free(kernel);
+    return here;
+}
+
+static enum framework framework_at(const char *site, const char *inside)
+{
+    /* NVIDIA's own wheels are there for whichever framework asked for them. */
+    bool shared = starts_with(inside, "nvidia/") || starts_with(inside, "triton/");
+    if (starts_with(inside, "torch/") || (shared && any_path_matches(site, "torch")))
+        return PYTORCH;
+    if (starts_with(inside, "jax") || (shared && any_path_matches(site, "jax")))
+        return JAX;
+    return starts_with(inside, "cupy") ? CUPY : NO_FRAMEWORK;
+}
+
+struct installer installer_of(const char *path, struct strings *owner)
+{
+    struct installer installer = {.package = package_owning(path, owner)};
+    const char *inside_site = text_after(path, "-packages/");
+    if (installer.package.manager == PACKAGE_CONDA) {
+        installer.kind = BY_CONDA;
+    } else if (inside_site) {
+        char *site = strndup(path, (size_t)(inside_site - path));
+        installer.kind = BY_PIP;
+        installer.framework = framework_at(site, inside_site);
+        free(site);
+    } else if (text_after(path, "/torch/lib/")) {
+        char *folder = path_folder(path);
+        installer.kind = any_path_matches(folder, "../DESCRIPTION") ? BY_R : BY_HAND;
+        free(folder);
+    }
+    return installer;
+}

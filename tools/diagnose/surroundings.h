@@ -1,0 +1,28 @@
+/* Where the program runs and how it was installed, which decides the form of a fix. */
+#pragma once
+
+#include "diagnose/package.h"
+
+#include <stdbool.h>
+
+struct surroundings {
+    enum distribution { OTHER_LINUX, DEBIAN, UBUNTU, RED_HAT, SUSE, ARCH } distribution;
+    enum container { NO_CONTAINER, DOCKER, PODMAN, APPTAINER, KUBERNETES } container;
+    enum host { OTHER_HOST, HOST_JUPYTER, HOST_R, HOST_RSTUDIO } host;
+    char system[64]; /* as the distribution calls itself */
+    bool windows;    /* WSL's kernel, whether or not it has a GPU */
+    bool slurm_job;
+    bool slurm_gpus; /* the job asked for some */
+    bool seccomp;
+};
+
+struct installer {
+    enum { BY_HAND, BY_PIP, BY_CONDA, BY_R } kind;
+    enum framework { NO_FRAMEWORK, PYTORCH, JAX, CUPY } framework;
+    struct package package; /* only conda's */
+};
+
+/* `program` is the path of the process's executable. */
+struct surroundings surroundings_read(const char *program);
+/* What put this library here. */
+struct installer installer_of(const char *path, struct strings *owner);

@@ -1,0 +1,114 @@
+#include "helper/diagnose.h"
+
+#include "base/files.h"
+#include "diagnose/causes.h"
+#include "helper/incident_facts.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool write_record(const struct message *message)
+{
+    struct product texts = {0};
+    FILE *stream = open_memstream(&texts.data, &texts.size);
+    if (!stream)
+        return false;
+    fprintf(stream, "%s%c%s%c", severity_name(message->severity), 0, message->cause, 0);
+    for (size_t i = 0; i < message->count; i++) {
+        if (i)
+            fprintf(stream, "%s%c", message->lines[i].label ?: "", 0);
+        fprintf(stream, "%s%c", message->lines[i].text, 0);
+    }
+    bool written = fclose(stream) == 0 &&
+                   packet_write(stdout, ANSWER_RECORD, (struct bytes){texts.data, texts.size});
+    free(texts.data);
+    return written;
+}
+
+/* Frees the message. */
+static bool write_message(struct message *message, bool colour)
+{
+    struct output out;
+    output_begin(&out);
+    out.colour = colour;
+    message_write(message, &out);
+    char *text = output_finish(&out);
+    bool written = text && packet_write_text(stdout, ANSWER_CAUSE, message->cause) &&
+                   write_record(message) && packet_write_text(stdout, ANSWER_TEXT, text);
+    free(text);
+    message_free(message);
+    return written;
+}
+
+static struct message in_full(const struct cause *cause, const struct facts *facts,
+                              const struct incident *incident, enum moment moment)
+{
+    bool latent = facts->topic == TOPIC_LATENT;
+    struct message message = cause_message(cause, facts,
+                                           facts->repaired ? SEVERITY_REPAIRED
+                                           : latent        ? SEVERITY_WARNING
+                                                           : SEVERITY_ERROR);
+    message_add_lines(&message, "at", incident->frames);
+    message_add_lines(&message, "parent", incident->parent_frames);
+    if (latent)
+        message_add(&message, "note", "this may be why the program has failed");
+    if (moment == MOMENT_FATAL)
+        message_add(&message, "note", "this came earlier, and matters if the program has failed");
+    /* Only a replaced driver leaves something wrong with the machine after its repair. */
+    if (!facts->repaired || facts->remedy == REMEDY_CHOOSE_DRIVER)
+        message_add_reference(&message);
+    return message;
+}
+
+static struct message in_one_line(const struct cause *cause, const struct facts *facts,
+                                  enum moment moment)
+{
+    struct message note = {.severity = SEVERITY_NOTE, .cause = cause->id};
+    struct message full = cause_message(cause, facts, SEVERITY_NOTE);
+    const char *fix = moment == MOMENT_OF_CHECK ? message_field(&full, "fix") : NULL;
+    if (fix)
+        message_add(&note, NULL, "%s; if that is why the program failed: %s", cause->title, fix);
+    else
+        message_add(&note, NULL,
+                    "%s, but the program went on after that; see `cudashim explain %s`",
+                    cause->title, cause->id);
+    message_free(&full);
+    return note;
+}
+
+/* A job or container that was given no GPU, and a machine that was never set up for one, are where
+ * programs check for a GPU and go on without. */
+static bool is_expected(const struct facts *facts, const struct incident *incident)
+{
+    bool at_start = incident->call && (facts->topic & (TOPIC_DRIVER | TOPIC_RUNTIME)) &&
+                    incident->kind != INCIDENT_FORKED;
+    return at_start &&
+           (facts_gpus_withheld(facts) ||
+            (facts->driver.flaw == FLAW_ABSENT && !machine_has_kernel_driver(&facts->machine)));
+}
+
+int diagnose(enum moment moment, bool colour)
+{
+    static struct unpacked_incident unpacked;
+    static struct inquiry inquiry;
+    static struct bytes packet;
+    packet.data = descriptor_read(STDIN_FILENO, SIZE_MAX, &packet.size);
+    if (!packet.data || !incident_unpack(packet, &unpacked))
+        return 1;
+    const struct incident *incident = &unpacked.incident;
+    const struct facts *facts = &inquiry.facts;
+    inquire(&inquiry, incident, &unpacked.view);
+    if (moment == MOMENT_AT_ONCE && is_expected(facts, incident))
+        return !packet_write_text(stdout, ANSWER_WAIT, "");
+
+    bool written = true;
+    for (const struct cause *cause = cause_judge(facts, NULL); written && cause;
+         cause = facts->topic == TOPIC_LATENT ? cause_judge(facts, cause) : NULL) {
+        struct message message = moment == MOMENT_PASSED || moment == MOMENT_OF_CHECK
+                                     ? in_one_line(cause, facts, moment)
+                                     : in_full(cause, facts, incident, moment);
+        written = write_message(&message, colour);
+    }
+    return !written;
+}

@@ -1,0 +1,150 @@
+#include "helper/incident_facts.h"
+
+#include "base/files.h"
+#include "diagnose/causes.h"
+#include "diagnose/gather.h"
+#include "helper/host_compiler.h"
+
+#include <string.h>
+
+static void about_replacement(struct facts *facts)
+{
+    facts->topic = strcmp(facts->library_name, JIT_NAME) == 0 ? TOPIC_JIT_LIBRARY : TOPIC_DRIVER;
+    gather_package(facts);
+}
+
+static void about_unloadable_driver(struct facts *facts, const struct process_view *view)
+{
+    facts->topic = TOPIC_DRIVER;
+    gather_pick(facts, facts->library_name, view);
+    gather_start(facts, view);
+    /* Without the other name either, that one is what the user lacks. */
+    if (!facts->replacement)
+        facts->library_name = DRIVER_NAME;
+}
+
+static void about_failed_start(struct inquiry *inquiry, const struct incident *incident,
+                               const struct process_view *view)
+{
+    struct facts *facts = &inquiry->facts;
+    facts->topic = TOPIC_DRIVER;
+    gather_start(facts, view);
+    if (cause_is_unknown(facts) && facts->driver.path) {
+        inquiry->exam = examine(facts->driver.path, DEPTH_EXPLAIN, view->preloads);
+        gather_examination(facts, &inquiry->exam, view);
+    }
+    gather_driver_log(facts, incident->driver_log);
+}
+
+/* With no GPU, or a stray old library, updating the driver would not help. */
+static void about_new_runtime(struct facts *facts, const struct process_view *view)
+{
+    gather_start(facts, view);
+    bool driver_is_the_matter = facts->no_hardware || facts->visible.hides_all ||
+                                facts->replacement || facts->driver.flaw == FLAW_LINUX_ON_WSL;
+    facts->topic = TOPIC_RUNTIME | (driver_is_the_matter ? TOPIC_DRIVER : 0);
+}
+
+static void about_late_activation(struct facts *facts)
+{
+    facts->topic = TOPIC_DRIVER;
+    facts->activated_late = true;
+    gather_package(facts);
+}
+
+static void about_library(struct facts *facts, const struct incident *incident,
+                          const struct process_view *view)
+{
+    facts->topic = gather_load_error(facts, incident->loader_error) ? TOPIC_LIBRARY : 0;
+    if (facts->library.symbol) {
+        gather_origin(facts, facts->origin);
+        gather_library(facts, view);
+    } else if (facts->topic) {
+        gather_missed_library(facts, view);
+    }
+}
+
+static void about_failed_exit(struct facts *facts, const struct process_view *view)
+{
+    const char *triton = process_view_loaded(view, TRITON_NAME);
+    facts->topic = TOPIC_LATENT;
+    gather_devices(facts);
+    gather_latent(facts, facts_keep(facts, path_folder(facts_keep(facts, path_folder(triton)))));
+}
+
+/* Where no rule applies, the driver's own error says as much. */
+static void about_refused_gpu(struct facts *facts)
+{
+    facts->topic = TOPIC_DEVICE;
+    gather_devices(facts);
+    if (cause_is_unknown(facts))
+        facts->topic = 0;
+}
+
+static struct facts as_reported(const struct incident *incident)
+{
+    return (struct facts){.call = incident->call,
+                          .result = incident->result,
+                          .repaired = incident->repaired,
+                          .remedy = incident->remedy,
+                          .visible = {.count = incident->gpu_count, .ordinal = incident->device},
+                          .gpu = incident->gpu,
+                          .replacement = incident->replacement,
+                          .driver_cuda = incident->driver_cuda,
+                          .runtime_major = incident->runtime_major,
+                          .code = incident->code,
+                          .file_error = incident->file_error,
+                          .repack_note = incident->repack_note,
+                          .recompile_note = incident->recompile_note};
+}
+
+void inquire(struct inquiry *inquiry, const struct incident *incident,
+             const struct process_view *view)
+{
+    struct facts *facts = &inquiry->facts;
+    *facts = as_reported(incident);
+    gather_basics(facts, view->program);
+    gather_driver(facts, incident->library_name ?: DRIVER_NAME, incident->driver);
+    gather_origin(facts, incident->origin);
+    switch (incident->kind) {
+    case INCIDENT_DRIVER_REPLACED:
+        about_replacement(facts);
+        break;
+    case INCIDENT_DRIVER_UNLOADABLE:
+        about_unloadable_driver(facts, view);
+        break;
+    case INCIDENT_DRIVER_NOT_STARTED:
+        about_failed_start(inquiry, incident, view);
+        break;
+    case INCIDENT_RUNTIME_TOO_NEW:
+        about_new_runtime(facts, view);
+        break;
+    case INCIDENT_ACTIVATED_LATE:
+        about_late_activation(facts);
+        break;
+    case INCIDENT_LIBRARY_UNLOADABLE:
+        about_library(facts, incident, view);
+        break;
+    case INCIDENT_JIT_NOT_FOUND:
+        facts->topic = gather_jit_library(facts, view) ? TOPIC_JIT_LIBRARY : 0;
+        break;
+    case INCIDENT_FAILED_EXIT:
+        about_failed_exit(facts, view);
+        break;
+    case INCIDENT_FORKED:
+        facts->topic = TOPIC_DRIVER;
+        facts->forked_from = incident->other_process;
+        break;
+    case INCIDENT_GPU_REFUSED:
+        about_refused_gpu(facts);
+        break;
+    case INCIDENT_CODE:
+        facts->topic = TOPIC_CODE;
+        break;
+    case INCIDENT_HOST_COMPILER_REPLACED:
+    case INCIDENT_NVCC_FAILED:
+        inquiry->toolkit = toolkit_open(view->program ?: "nvcc");
+        gather_nvcc_run(facts, &inquiry->toolkit, incident);
+        break;
+    }
+}
