@@ -46,7 +46,7 @@ struct product ptx_lower(struct bytes text, int to)
         const char *number = header.version_text.text;
         ptx_replace(&writer, number, number + header.version_text.length);
         ptx_write(&writer, "%d.%d", PTX_PARTS(to));
-        ptx_rewrite(&writer, header.version, to);
+        ptx_rewrite(&writer, header.version, to, header.target.sm);
     }
     return ptx_writer_finish(&writer);
 }

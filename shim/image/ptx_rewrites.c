@@ -1,173 +1,111 @@
 /* Each rewrite may only do what the original was allowed to do. docs/ptx.md gives the argument
  * for each from the PTX ISA. A form that a rewrite does not recognise is left for the driver to
- * refuse. */
+ * refuse, and so is one that is invalid while its replacement would be valid. */
 #include "image/ptx_rewrites.h"
 
-#include "image/ptx_statement.h"
+#include "image/ptx_address.h"
+#include "image/ptx_vector_atomic.h"
+#include "image/ptx_volatile_local.h"
 #include "image/versions.h"
 
 #include <string.h>
 
-#define TEMPORARY "%%cudashim_"
-
-/* A volatile access through the generic address of the same location. Without .volatile, ptxas
- * would fuse the arithmetic on both sides of it, and round differently. */
-static void volatile_local(struct ptx_writer *writer, struct statement *statement)
-{
-    size_t position = statement->opcode.text[0] == 'l';
-    if (!statement_modifier(statement, ".volatile") || !statement_modifier(statement, ".local") ||
-        !statement_read_operands(statement) || statement->operand_count != 2 ||
-        !operand_is_address(statement->operands[position]))
-        return;
-    struct operand address = statement->operands[position];
-
-    begin_block(writer, statement);
-    ptx_write(writer, " .reg .b64 " TEMPORARY "a; mov.u64 " TEMPORARY "a,");
-    ptx_write_tokens(writer, address.first + 1, address.first + 2);
-    if (address.end - address.first > 3) {
-        ptx_write(writer, "; add.s64 " TEMPORARY "a, " TEMPORARY "a,");
-        ptx_write_tokens(writer, address.first + 3, address.end - 1);
-    }
-    ptx_write(writer, "; cvta.local.u64 " TEMPORARY "a, " TEMPORARY "a;");
-    write_opcode_without(writer, statement, ".local");
-    for (size_t i = 0; i < 2; i++) {
-        if (i == position)
-            ptx_write(writer, " [" TEMPORARY "a]");
-        else
-            write_operand(writer, statement->operands[i]);
-        ptx_write(writer, i == 0 ? "," : ";");
-    }
-    end_block(writer);
-}
-
 /* An acq_rel fence is both an acquire and a release fence, for every state space. */
-static void one_way_fence(struct ptx_writer *writer, struct statement *statement)
+static void one_way_fence(struct ptx_writer *writer, struct statement *statement,
+                          struct scope *scope)
 {
-    const struct token *opcode = &statement->opcode;
-    if (memmem(opcode->text, opcode->length, ".proxy", strlen(".proxy")) ||
-        statement_modifier(statement, ".mbarrier_init"))
+    /* CUDA 12 takes these for older GPUs too, though the ISA does not. */
+    if (scope->sm < 90 && scope->version >= PTX_VERSION(9, 0))
         return;
-    static const char *const forms[] = {".acquire.sync_restrict::shared::cluster",
-                                        ".release.sync_restrict::shared::cta", ".acquire",
-                                        ".release"};
-    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
-        if (swap_modifier(writer, statement, forms[i], ".acq_rel"))
-            return;
+    if (!statement_has_form(statement, ".acquire|.release .cta|.cluster|.gpu|.sys", "") &&
+        !statement_has_form(statement, ".acquire .sync_restrict::shared::cluster .cluster", "") &&
+        !statement_has_form(statement, ".release .sync_restrict::shared::cta .cluster", ""))
+        return;
+    for (size_t i = 0; i < statement->modifier_count; i++) {
+        const struct token *modifier = &statement->modifiers[i];
+        if (token_is_one_of(*modifier, ".acquire|.release"))
+            swap_modifier(writer, modifier, ".acq_rel");
+        else if (!token_is_one_of(*modifier, ".cta|.cluster|.gpu|.sys"))
+            swap_modifier(writer, modifier, "");
+    }
 }
 
 /* .relaxed only gives up the ordering that these have by default. */
-static void relaxed_arrive(struct ptx_writer *writer, struct statement *statement)
+static void relaxed_barrier(struct ptx_writer *writer, struct statement *statement,
+                            struct scope *scope)
 {
-    swap_modifier(writer, statement, ".relaxed", ".release");
-}
-
-static void relaxed_wait(struct ptx_writer *writer, struct statement *statement)
-{
-    swap_modifier(writer, statement, ".relaxed", ".acquire");
+    const struct token *relaxed = statement_modifier(statement, ".relaxed");
+    if (!relaxed || scope->sm < 90 || statement_modifier(statement, ".noComplete"))
+        return;
+    if (token_is_one_of(statement->modifiers[0], ".arrive|.arrive_drop"))
+        swap_modifier(writer, relaxed, ".release");
+    else if (token_is_one_of(statement->modifiers[0], ".test_wait|.try_wait"))
+        swap_modifier(writer, relaxed, ".acquire");
 }
 
 /* The qualifier only promises sorted metadata, which plain mma.sp accepts as well. */
-static void ordered_metadata(struct ptx_writer *writer, struct statement *statement)
+static void ordered_metadata(struct ptx_writer *writer, struct statement *statement,
+                             struct scope *scope)
 {
-    swap_modifier(writer, statement, ".sp::ordered_metadata", ".sp");
+    (void)scope;
+    swap_modifier(writer, statement_modifier(statement, ".sp::ordered_metadata"), ".sp");
 }
 
-/* The shared::cta window lies inside shared::cluster, where it means the executing block. */
-static void bulk_copy_to_block(struct ptx_writer *writer, struct statement *statement)
+/* The shared::cta window lies inside shared::cluster, where it means the executing block. The
+ * first state space is the destination's. */
+static void bulk_copy_to_block(struct ptx_writer *writer, struct statement *statement,
+                               struct scope *scope)
 {
-    swap_modifier(writer, statement, ".shared::cta.global", ".shared::cluster.global");
+    (void)scope;
+    const struct token *block = statement_modifier(statement, ".shared::cta");
+    const struct token *global = block ? statement_modifier(statement, ".global") : NULL;
+    if (global && block < global && token_is(statement->modifiers[0], ".async") &&
+        token_is(statement->modifiers[1], ".bulk") &&
+        !statement_modifier(statement, ".multicast::cluster"))
+        swap_modifier(writer, block, ".shared::cluster");
 }
 
-/* These sub-qualifiers spell out what plain .param means in that place. */
-static void param_kind(struct ptx_writer *writer, struct statement *statement)
+/* Plain .param means ::func in a device function. In a kernel, it means ::func for the parameters
+ * of a call, and ::entry for the kernel's own and for an address in a register. */
+static void param_kind(struct ptx_writer *writer, struct statement *statement, struct scope *scope)
 {
-    if (!swap_modifier(writer, statement, ".param::func", ".param") && statement->in_kernel)
-        swap_modifier(writer, statement, ".param::entry", ".param");
-}
-
-static void write_scalar_atomic(struct ptx_writer *writer, const struct statement *statement,
-                                const char *vector, size_t index, size_t bytes,
-                                struct operand value)
-{
-    bool returns = statement->opcode.text[0] == 'a';
-    struct operand address = statement->operands[returns];
-    write_opcode_without(writer, statement, vector);
-    if (returns)
-        ptx_write(writer, " " TEMPORARY "d%zu,", index);
-    ptx_write_tokens(writer, address.first, address.first + 2);
-    ptx_write(writer, "+%zu", index * bytes);
-    if (address.end - address.first > 3) {
-        ptx_write(writer, "+(");
-        ptx_write_tokens(writer, address.first + 3, address.end - 1);
-        ptx_write(writer, ")");
-    }
-    ptx_write(writer, "],");
-    write_operand(writer, value);
-    if (statement->operand_count > returns + 2U) {
-        ptx_write(writer, ",");
-        write_operand(writer, statement->operands[returns + 2]);
-    }
-    ptx_write(writer, ";");
-}
-
-/* A vector atomic is atomic for each element only. The results wait in temporaries, because a
- * destination register may also be a later element's source. */
-static void vector_atomic(struct ptx_writer *writer, struct statement *statement)
-{
-    const char *vector = statement_modifier(statement, ".v2")   ? ".v2"
-                         : statement_modifier(statement, ".v4") ? ".v4"
-                         : statement_modifier(statement, ".v8") ? ".v8"
-                                                                : NULL;
-    bool returns = statement->opcode.text[0] == 'a';
-    if (!vector || !statement_modifier(statement, ".add") || !statement_read_operands(statement) ||
-        statement->operand_count - returns - 2 > 1 ||
-        !operand_is_address(statement->operands[returns]))
+    const struct token *space = statement_modifier(statement, ".param::func|.param::entry");
+    if (!space || !scope_advance(scope, statement->start))
         return;
-    size_t count = (size_t)(vector[2] - '0');
-    struct operand results[MAX_OPERANDS];
-    struct operand values[MAX_OPERANDS];
-    if (operand_elements(statement->operands[returns + 1], values) != count ||
-        (returns && operand_elements(statement->operands[0], results) != count))
-        return;
-
-    size_t bytes =
-        statement_modifier(statement, ".f16") || statement_modifier(statement, ".bf16") ? 2 : 4;
-    begin_block(writer, statement);
-    ptx_write(writer, " .reg .b%zu " TEMPORARY "d<%zu>;", 8 * bytes, count);
-    for (size_t i = 0; i < count; i++)
-        write_scalar_atomic(writer, statement, vector, i, bytes, values[i]);
-    for (size_t i = 0; returns && i < count; i++) {
-        if (token_is(*results[i].first, "_"))
-            continue;
-        write_guard(writer, statement);
-        ptx_write(writer, " mov.b%zu", 8 * bytes);
-        write_operand(writer, results[i]);
-        ptx_write(writer, ", " TEMPORARY "d%zu;", i);
+    bool loads = *statement->opcode.text == 'l';
+    bool is_default = token_is(*space, ".param::func");
+    if (scope->in_kernel) {
+        struct address address;
+        if (!statement_read_operands(statement) || statement->operand_count != 2 ||
+            !address_read(statement->operands[loads], &address) ||
+            (!address.array && !address.base))
+            return;
+        enum symbol_kind kind =
+            symbols_find(&scope->symbols, address.array ? *address.array : *address.base).kind;
+        is_default = token_is(*space, ".param::func")
+                         ? kind == SYMBOL_FUNCTION_PARAMETER
+                         : loads && (kind == SYMBOL_KERNEL_PARAMETER || kind == SYMBOL_REGISTER);
     }
-    end_block(writer);
+    if (is_default)
+        swap_modifier(writer, space, ".param");
 }
 
 /* Reads `count` numbers, and returns where they end, or NULL. */
 static const char *skip_numbers(struct tokens *tokens, int count)
 {
-    struct token token = {0};
-    while (count--) {
-        token = token_next(tokens);
-        size_t digits = 0;
-        while (digits < token.length && token.text[digits] >= '0' && token.text[digits] <= '9')
-            digits++;
-        if (!digits || digits != token.length)
+    for (uint64_t value; count--;)
+        if (!token_integer(token_next(tokens), &value))
             return NULL;
-    }
-    return token.text + token.length;
+    return tokens->text + tokens->at;
 }
 
 /* `.loc F L C, function_name LABEL+N, inlined_at F L C` loses its second part. The compiler of
  * CUDA 12.0 crashes on some of these for sm_90, and in a driver it would take the program along. */
-static void inlined_at(struct ptx_writer *writer, struct statement *statement)
+static void inlined_at(struct ptx_writer *writer, struct statement *statement, struct scope *scope)
 {
+    (void)scope;
     struct tokens rest = statement->rest;
-    const char *start = token_is(statement->opcode, ".loc") ? skip_numbers(&rest, 3) : NULL;
+    const char *start = skip_numbers(&rest, 3);
     if (!start || !token_is(token_next(&rest), ",") ||
         !token_is(token_next(&rest), "function_name"))
         return;
@@ -175,78 +113,111 @@ static void inlined_at(struct ptx_writer *writer, struct statement *statement)
     struct token after = token_next(&rest);
     if (token_is(after, "+") && skip_numbers(&rest, 1))
         after = token_next(&rest);
-    bool is_label = token_is(label, ".debug_str") || !memchr(label.text, '.', label.length);
+    bool is_label = token_is(label, ".debug_str") || token_is_name(label);
     const char *end = is_label && token_is(after, ",") && token_is(token_next(&rest), "inlined_at")
                           ? skip_numbers(&rest, 3)
                           : NULL;
-    if (end)
+    if (end && !rest.skipped_directives && !token_is(token_next(&rest), ","))
         ptx_replace(writer, start, end);
 }
 
 static const struct rewrite {
-    char opcode[24]; /* how the instruction starts */
-    int since;       /* the version that brought the new form */
-    void (*apply)(struct ptx_writer *writer, struct statement *statement);
+    char opcode[12];
+    int since; /* the version that brought the new form */
+    void (*apply)(struct ptx_writer *writer, struct statement *statement, struct scope *scope);
 } rewrites[] = {
-    {"ld.", PTX_VERSION(9, 1), volatile_local},
-    {"st.", PTX_VERSION(9, 1), volatile_local},
-    {"fence.", PTX_VERSION(8, 6), one_way_fence},
-    {"mbarrier.arrive", PTX_VERSION(8, 6), relaxed_arrive},
-    {"mbarrier.test_wait", PTX_VERSION(8, 6), relaxed_wait},
-    {"mbarrier.try_wait", PTX_VERSION(8, 6), relaxed_wait},
-    {"cp.async.bulk.", PTX_VERSION(8, 6), bulk_copy_to_block},
-    {"mma.", PTX_VERSION(8, 5), ordered_metadata},
-    {"ld.param::", PTX_VERSION(8, 3), param_kind},
-    {"st.param::", PTX_VERSION(8, 3), param_kind},
-    {"atom.", PTX_VERSION(8, 1), vector_atomic},
-    {"red.", PTX_VERSION(8, 1), vector_atomic},
+    {"ld", PTX_VERSION(9, 1), rewrite_volatile_local},
+    {"st", PTX_VERSION(9, 1), rewrite_volatile_local},
+    {"fence", PTX_VERSION(8, 6), one_way_fence},
+    {"mbarrier", PTX_VERSION(8, 6), relaxed_barrier},
+    {"cp", PTX_VERSION(8, 6), bulk_copy_to_block},
+    {"mma", PTX_VERSION(8, 5), ordered_metadata},
+    {"ld", PTX_VERSION(8, 3), param_kind},
+    {"st", PTX_VERSION(8, 3), param_kind},
+    {"atom", PTX_VERSION(8, 1), rewrite_vector_atomic},
+    {"red", PTX_VERSION(8, 1), rewrite_vector_atomic},
     {".loc", PTX_VERSION(8, 1), inlined_at},
 };
-enum { REWRITE_COUNT = sizeof rewrites / sizeof *rewrites, LONGEST_OPCODE = 256 };
+enum { REWRITE_COUNT = sizeof rewrites / sizeof *rewrites, LETTER_COUNT = 32 };
 
-static void apply_rewrites(struct ptx_writer *writer, struct statement *statement, unsigned needed)
+/* Spreads the words over the rewrites that could apply, so that most need no comparison. */
+static size_t first_letter(const char *word)
 {
-    struct token opcode = statement->opcode;
-    for (size_t i = 0; i < REWRITE_COUNT && writer->copied <= opcode.text; i++) {
-        const struct rewrite *rewrite = &rewrites[i];
-        if ((needed & (1U << i)) && rewrite->opcode[0] == opcode.text[0] &&
-            opcode.length >= strlen(rewrite->opcode) && opcode.length <= LONGEST_OPCODE &&
-            memcmp(opcode.text, rewrite->opcode, strlen(rewrite->opcode)) == 0)
-            rewrite->apply(writer, statement);
+    return (unsigned char)*word % LETTER_COUNT;
+}
+
+static bool has_opcode(struct token word, const char *opcode)
+{
+    size_t length = 0;
+    for (; opcode[length]; length++)
+        if (length == word.length || word.text[length] != opcode[length])
+            return false;
+    return length == word.length || word.text[length] == '.';
+}
+
+/* `candidates` has a bit for each rewrite to try. `word` is the opcode with the modifiers that
+ * touch it, and `statement->rest` is behind it. */
+static void apply_rewrites(struct ptx_writer *writer, struct statement *statement,
+                           struct scope *scope, struct token word, unsigned candidates)
+{
+    bool is_read = false;
+    for (; candidates && writer->copied <= statement->start; candidates &= candidates - 1) {
+        const struct rewrite *rewrite = &rewrites[__builtin_ctz(candidates)];
+        if (!has_opcode(word, rewrite->opcode))
+            continue;
+        if (!is_read) {
+            statement->opcode = (struct token){word.text, strlen(rewrite->opcode)};
+            statement->rest.at -= word.length - statement->opcode.length;
+            if (!statement_read_modifiers(statement))
+                return;
+            is_read = true;
+        }
+        rewrite->apply(writer, statement, scope);
     }
 }
 
-/* Reads `@p` or `@!p`, and returns the token after it. */
-static struct token read_guard(struct statement *statement, struct token token)
+/* Reads `@p` or `@!p`, and returns the token after it. That is empty if the guard is damaged. */
+static struct token read_guard(struct statement *statement, struct tokens *tokens,
+                               struct token token)
 {
-    statement->guard_length = 0;
-    if (*token.text != '@')
-        return token;
     statement->guard[statement->guard_length++] = token;
-    token = token_next(&statement->rest);
+    token = token_next(tokens);
     if (token_is(token, "!")) {
         statement->guard[statement->guard_length++] = token;
-        token = token_next(&statement->rest);
+        token = token_next(tokens);
     }
     statement->guard[statement->guard_length++] = token;
-    return token_next(&statement->rest);
+    return token_is_name(token) ? token_next(tokens) : (struct token){0};
 }
 
-void ptx_rewrite(struct ptx_writer *writer, int from, int to)
+void ptx_rewrite(struct ptx_writer *writer, int from, int to, int sm)
 {
-    unsigned needed = 0;
-    for (size_t i = 0; i < REWRITE_COUNT; i++)
-        needed |= (unsigned)(to < rewrites[i].since && rewrites[i].since <= from) << i;
-
-    struct statement statement = {.rest = {writer->source.data, writer->source.size, 0}};
-    for (struct token token; needed && (token = token_next(&statement.rest)).length;) {
-        char first = *token.text;
-        if (first == '.' && (token_is(token, ".entry") || token_is(token, ".func"))) {
-            statement.in_kernel = token_is(token, ".entry");
-        } else if ((first == '.' || first == '@' || first >= 'a') && token.text >= writer->copied) {
-            statement.opcode = read_guard(&statement, token);
-            if (statement.opcode.length)
-                apply_rewrites(writer, &statement, needed);
+    uint16_t by_letter[LETTER_COUNT] = {0};
+    _Static_assert(REWRITE_COUNT <= 16, "each rewrite needs a bit");
+    bool any = false;
+    for (size_t i = 0; i < REWRITE_COUNT; i++) {
+        if (to < rewrites[i].since && rewrites[i].since <= from) {
+            by_letter[first_letter(rewrites[i].opcode)] |= 1U << i;
+            any = true;
         }
     }
+
+    struct tokens tokens = {.text = writer->source.data, .size = writer->source.size};
+    struct scope scope = {.version = from, .sm = sm, .unread = tokens};
+    struct statement statement;
+    for (struct token token; any && (token = token_next(&tokens)).length;) {
+        statement.start = token.text;
+        statement.guard_length = 0;
+        tokens.skipped_directives = 0;
+        if (*token.text == '@')
+            token = read_guard(&statement, &tokens, token);
+        unsigned candidates = token.length > 1 ? by_letter[first_letter(token.text)] : 0;
+        if (candidates) {
+            statement.rest = tokens;
+            apply_rewrites(writer, &statement, &scope, token, candidates);
+        }
+    }
+    if (scope.symbols.out_of_memory)
+        ptx_writer_fail(writer, OUT_OF_MEMORY);
+    symbols_free(&scope.symbols);
 }

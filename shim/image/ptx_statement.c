@@ -1,16 +1,45 @@
 #include "image/ptx_statement.h"
 
+#include <stdio.h>
 #include <string.h>
 
-const char *statement_modifier(const struct statement *statement, const char *modifier)
+bool statement_read_modifiers(struct statement *statement)
 {
-    size_t length = strlen(modifier);
-    const char *end = statement->opcode.text + statement->opcode.length;
-    for (const char *at = statement->opcode.text; (size_t)(end - at) >= length; at++)
-        if (*at == '.' && memcmp(at, modifier, length) == 0 &&
-            (at + length == end || at[length] == '.'))
-            return at;
+    for (statement->modifier_count = 0; statement->modifier_count < MAX_MODIFIERS;) {
+        struct token part = token_next_part(&statement->rest);
+        if (!part.length || *part.text != '.') {
+            statement->rest.at -= part.length;
+            return true;
+        }
+        statement->modifiers[statement->modifier_count++] = part;
+    }
+    return false;
+}
+
+const struct token *statement_modifier(const struct statement *statement, const char *choices)
+{
+    for (size_t i = 0; i < statement->modifier_count; i++)
+        if (token_is_one_of(statement->modifiers[i], choices))
+            return &statement->modifiers[i];
     return NULL;
+}
+
+static const char *next_group(const char *groups)
+{
+    groups += strcspn(groups, " ");
+    return groups + (*groups == ' ');
+}
+
+bool statement_has_form(const struct statement *statement, const char *required,
+                        const char *optional)
+{
+    size_t matched = 0;
+    for (; *required; required = next_group(required), matched++)
+        if (!statement_modifier(statement, required))
+            return false;
+    for (; *optional; optional = next_group(optional))
+        matched += statement_modifier(statement, optional) != NULL;
+    return matched == statement->modifier_count;
 }
 
 static size_t split_at_commas(const struct token *first, const struct token *end,
@@ -28,6 +57,8 @@ static size_t split_at_commas(const struct token *first, const struct token *end
             first = token + 1;
         }
         depth += (strchr("[{(", *token->text) != NULL) - (strchr("]})", *token->text) != NULL);
+        if (depth < 0)
+            return 0;
     }
 }
 
@@ -36,7 +67,8 @@ bool statement_read_operands(struct statement *statement)
     struct tokens rest = statement->rest;
     for (size_t count = 0; count < MAX_STATEMENT_TOKENS; count++) {
         struct token token = statement->tokens[count] = token_next(&rest);
-        if (!token.length || *token.text == '"')
+        /* A # line would be dropped with the comments, and ptxas refuses most of them. */
+        if (!token.length || *token.text == '"' || rest.skipped_directives)
             return false;
         if (*token.text == ';') {
             statement->end = token.text + 1;
@@ -61,27 +93,46 @@ size_t operand_elements(struct operand vector, struct operand elements[MAX_OPERA
                : 0;
 }
 
-bool operand_is_address(struct operand operand)
+bool operand_is(struct operand operand, const char *text)
 {
-    return enclosed_in(operand, '[', ']') &&
-           (operand.end - operand.first == 3 || *operand.first[2].text == '+');
+    return operand.end - operand.first == 1 && token_is(*operand.first, text);
 }
 
-bool swap_modifier(struct ptx_writer *writer, const struct statement *statement, const char *old,
-                   const char *replacement)
+void swap_modifier(struct ptx_writer *writer, const struct token *modifier, const char *replacement)
 {
-    const char *found = statement_modifier(statement, old);
-    if (found) {
-        ptx_replace(writer, found, found + strlen(old));
+    if (modifier) {
+        ptx_replace(writer, modifier->text, modifier->text + modifier->length);
         ptx_write(writer, "%s", replacement);
     }
-    return found != NULL;
 }
 
-void begin_block(struct ptx_writer *writer, const struct statement *statement)
+static bool any_starts_with(const struct token *first, const struct token *end, const char *prefix)
 {
-    const struct token *first = statement->guard_length ? statement->guard : &statement->opcode;
-    ptx_replace(writer, first->text, statement->end);
+    size_t length = strlen(prefix);
+    for (; first < end; first++)
+        if (first->length >= length && memcmp(first->text, prefix, length) == 0)
+            return true;
+    return false;
+}
+
+/* A temporary hides other names only inside its block, where the statement's own are the only ones
+ * in use. Each of those rules out one prefix at most. */
+static void choose_prefix(struct statement *statement)
+{
+    const struct token *end = statement->operands[statement->operand_count - 1].end;
+    strcpy(statement->prefix, "%cudashim_");
+    for (unsigned char attempt = 1;
+         any_starts_with(statement->tokens, end, statement->prefix) ||
+         any_starts_with(statement->guard, statement->guard + statement->guard_length,
+                         statement->prefix);
+         attempt++)
+        snprintf(statement->prefix, sizeof statement->prefix, "%%cudashim%u_", attempt);
+}
+
+void begin_block(struct ptx_writer *writer, struct statement *statement)
+{
+    choose_prefix(statement);
+    ptx_replace(writer, statement->start, statement->end);
     ptx_write(writer, "{");
 }
 
@@ -101,12 +152,13 @@ void write_operand(struct ptx_writer *writer, struct operand operand)
 }
 
 void write_opcode_without(struct ptx_writer *writer, const struct statement *statement,
-                          const char *modifier)
+                          const struct token *modifier)
 {
-    const struct token *opcode = &statement->opcode;
-    const char *found = statement_modifier(statement, modifier);
-    const char *after = found + strlen(modifier);
     write_guard(writer, statement);
-    ptx_write(writer, " %.*s%.*s", (int)(found - opcode->text), opcode->text,
-              (int)(opcode->text + opcode->length - after), after);
+    ptx_write_tokens(writer, &statement->opcode, &statement->opcode + 1);
+    for (size_t i = 0; i < statement->modifier_count; i++) {
+        const struct token *kept = &statement->modifiers[i];
+        if (kept != modifier)
+            ptx_write(writer, "%.*s", (int)kept->length, kept->text);
+    }
 }

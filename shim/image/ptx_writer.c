@@ -5,6 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+void ptx_writer_fail(struct ptx_writer *writer, const char *problem)
+{
+    free(writer->out.data);
+    writer->out = (struct product){.problem = problem};
+}
+
 /* Where the next `size` bytes and a NUL can go, or NULL once writing has failed. */
 static char *room_for(struct ptx_writer *writer, size_t size)
 {
@@ -13,13 +19,10 @@ static char *room_for(struct ptx_writer *writer, size_t size)
         writer->capacity = out->size + size + (writer->capacity + size) / 2 + 64;
         bool too_large = out->size + size > 2 * MAX_MODULE_SIZE;
         char *grown = too_large ? NULL : realloc(out->data, writer->capacity);
-        if (grown) {
+        if (grown)
             out->data = grown;
-        } else {
-            free(out->data);
-            *out =
-                (struct product){.problem = too_large ? "it would grow past 1 GiB" : OUT_OF_MEMORY};
-        }
+        else
+            ptx_writer_fail(writer, too_large ? "it would grow past 1 GiB" : OUT_OF_MEMORY);
     }
     return out->problem ? NULL : out->data + out->size;
 }

@@ -19,4 +19,6 @@ __attribute__((format(printf, 2, 3))) void ptx_write(struct ptx_writer *writer, 
 /* Writes a space and the tokens, without the comments and line ends between them. */
 void ptx_write_tokens(struct ptx_writer *writer, const struct token *first,
                       const struct token *end);
+/* Gives up: the product is then this problem, whatever is written later. */
+void ptx_writer_fail(struct ptx_writer *writer, const char *problem);
 struct product ptx_writer_finish(struct ptx_writer *writer);

@@ -12,9 +12,18 @@ static size_t count_lines(const char *text, size_t size)
 static size_t count_volatile(struct bytes text)
 {
     size_t count = 0;
-    struct tokens tokens = {text.data, text.size, 0};
+    struct tokens tokens = {.text = text.data, .size = text.size};
     for (struct token token; (token = token_next(&tokens)).length;)
         count += memmem(token.text, token.length, ".volatile", strlen(".volatile")) != NULL;
+    return count;
+}
+
+static long open_blocks(struct bytes text)
+{
+    long count = 0;
+    struct tokens tokens = {.text = text.data, .size = text.size};
+    for (struct token token; (token = token_next(&tokens)).length;)
+        count += token_is(token, "{") - token_is(token, "}");
     return count;
 }
 
@@ -32,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         HOLDS(after.target.sm == before.target.sm && *after.target.suffix == *before.target.suffix);
         HOLDS(count_lines(lowered.data, lowered.size) == count_lines(text.data, size));
         HOLDS(count_volatile(result) >= count_volatile(text));
+        HOLDS(open_blocks(result) == open_blocks(text));
     }
     free(lowered.data);
     return 0;

@@ -79,6 +79,10 @@ static void what_is_not_code_or_not_understood_stays(void **state)
         "atom.global.max.noftz.v2.f16 {a, b}, [c], {d, e};",
         "atom.global.add.v2.f32 a, [c], b;",
         ".loc 1 2 3, function_name a.volatile+1. inlined_at 2 2 3",
+        ".loc 1 2 3, function_name a, inlined_at 1 2 3, function_name a, inlined_at 1 2 3",
+        ".func f(.reg .b64 b) st.volatile.local.u32 [b], 1;",
+        ".func f(.reg .b64 b); st.volatile.local.u32 [b], 1;",
+        ".address_size 32 .func f(.reg .b32 b) { st.volatile.local.u32 [b], 1; }",
         ".func f() { ld.param::entry.u32 a, [b]; }"};
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         char *lowered = lowered_body(bodies[i], 800);
@@ -90,12 +94,39 @@ static void what_is_not_code_or_not_understood_stays(void **state)
 static void a_rewrite_keeps_the_guard_and_the_offset(void **state)
 {
     (void)state;
-    char *lowered = lowered_body("L: @!p ld.volatile.local.u8 a, /**/\n[b + (1<<2)]; ret;", 900);
+    char *lowered = lowered_body(
+        ".func f(.reg .b32 b) { L: @!p ld.volatile.local.u8 a, /**/\n[b + 1<<2]; ret; }", 900);
     assert_string_equal(lowered,
-                        "L: { .reg .b64 %cudashim_a; mov.u64 %cudashim_a, b; add.s64 %cudashim_a, "
-                        "%cudashim_a, (1<<2); cvta.local.u64 %cudashim_a, %cudashim_a; "
-                        "@!p ld.volatile.u8 a, [%cudashim_a]; }\n ret;");
+                        ".func f(.reg .b32 b) { L: { .reg .b64 %cudashim_a; "
+                        "cvt.u64.u32 %cudashim_a, b; add.s64 %cudashim_a, %cudashim_a, ( 1<<2 ); "
+                        "and.b64 %cudashim_a, %cudashim_a, 0xFFFFFFFF; "
+                        "cvta.local.u64 %cudashim_a, %cudashim_a; "
+                        "@!p ld.volatile.u8 a, [%cudashim_a]; }\n ret; }");
     free(lowered);
+}
+
+static void integers_are_read_in_four_bases(void **state)
+{
+    (void)state;
+    uint64_t value;
+    const char *twelves[] = {"12", "12U", "014", "0xC", "0XcU", "0b1100"};
+    for (size_t i = 0; i < COUNT_OF(twelves); i++) {
+        assert_true(token_integer((struct token){twelves[i], strlen(twelves[i])}, &value));
+        assert_int_equal(value, 12);
+    }
+    const char *others[] = {"",
+                            "U",
+                            "12u",
+                            "09",
+                            "0x",
+                            "0xU",
+                            "0b2",
+                            "1.0",
+                            "1e3",
+                            "0f00000000",
+                            "18446744073709551616"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_false(token_integer((struct token){others[i], strlen(others[i])}, &value));
 }
 
 static void releases_are_a_list(void **state)
@@ -115,6 +146,7 @@ int main(void)
                                        cmocka_unit_test(no_prefix_is_read_past_its_end),
                                        cmocka_unit_test(what_is_not_code_or_not_understood_stays),
                                        cmocka_unit_test(a_rewrite_keeps_the_guard_and_the_offset),
+                                       cmocka_unit_test(integers_are_read_in_four_bases),
                                        cmocka_unit_test(releases_are_a_list)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
