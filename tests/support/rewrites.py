@@ -45,6 +45,16 @@ REWRITES = {
     ld.volatile.local.f32 %f3, [depot+4];
     add.f32 %f4, %f3, 0fBF800000; mov.b32 %r1, %f4;""",
     ),
+    # Each access reaches the same word, because a local address wraps at 32 bits.
+    "volatile-addresses": Rewrite(
+        "9.1",
+        78,
+        """.local .u32 words[4]; .reg .b32 %cudashim_a;
+    mov.u32 %cudashim_a, 77; mov.u32 %r2, words; add.u32 %r2, %r2, 8;
+    st.volatile.local.u32 [%r2+0xFFFFFFFC], %cudashim_a;
+    { .reg .b64 %r2; mov.u64 %r2, words; ld.volatile.local.u32 %r3, [%r2+0x100000004]; }
+    add.u32 %r3, %r3, 1; st.volatile.local.u32 words[1], %r3; ld.local.u32 %r1, [words+4];""",
+    ),
     "one-way-fence": Rewrite(
         "8.6",
         7,
