@@ -157,7 +157,13 @@ void repair_find_complaint(struct repair *repair)
     if (lowered.data)
         compiler_complaint(repair->entry, lowered.data, log);
     free(lowered.data);
-    repair_note_log(repair, repair->repack_refusal, log);
+    if (!*log && assessment->program.members &&
+        repair->repack_refusal == CUDA_ERROR_NO_BINARY_FOR_GPU)
+        replace_note(&repair->repack_note,
+                     strdup("refused with error 209; a build with -rdc can hold machine code from "
+                            "the newer toolkit, such as cudadevrt, which the driver cannot link"));
+    else
+        repair_note_log(repair, repair->repack_refusal, log);
 }
 
 void repair_end(struct repair *repair)

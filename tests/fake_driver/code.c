@@ -7,6 +7,7 @@
 
 /* The handles of modules and libraries. Without tools, all are this one. */
 static struct job uncompiled;
+static _Atomic bool kernel_was_found;
 
 static CUresult compile(const char *call, struct job *job, const void *image)
 {
@@ -88,6 +89,7 @@ static CUresult find_kernel(void *kernel, void *handle, const char *name)
 {
     const struct job *job = handle;
     *(void **)kernel = handle;
+    kernel_was_found = true;
     return job == &uncompiled || memmem(job->cubin, job->cubin_size, name, strlen(name) + 1)
                ? CUDA_SUCCESS
                : CUDA_ERROR_NOT_FOUND;
@@ -163,8 +165,10 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
 
 CUresult cuLibraryUnload(CUlibrary library)
 {
-    if (config.unload_fails && config.unload_fails--)
+    if (config.unload_fails && kernel_was_found) {
+        config.unload_fails = 0;
         return CUDA_ERROR_DEINITIALIZED;
+    }
     return unload(library);
 }
 

@@ -19,7 +19,7 @@ struct config {
     int lazy;           /* whether a library is compiled only when it is first used */
     int keeps_logs;     /* whether it then writes to the log buffers that its load was given */
     int lazy_module;    /* whether even cuLibraryGetModule leaves that for later */
-    int unload_fails;   /* how many calls of cuLibraryUnload are refused */
+    int unload_fails;   /* whether the first cuLibraryUnload after a kernel was found is refused */
     int load_result;    /* what every load gives if there are no tools */
     int ptx_result;     /* the same, for PTX text only */
     int reads_version;  /* without tools, whether PTX 8.7 is still refused */

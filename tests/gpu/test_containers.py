@@ -1,5 +1,7 @@
 """Fatbins and nvcc programs that are newer than the real driver, and each rewrite's result."""
 
+import re
+
 import pytest
 from corpus.judge import lower
 from support import ptx
@@ -53,9 +55,22 @@ def test_nvcc_program(gpu, tmp_path, rdc, loading):
 
 
 @pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+def test_nvcc_program_with_the_device_runtime(gpu, tmp_path, loading):
+    """Whether it can be repaired depends on the toolkit. The claim and the error must be true."""
+    readable, too_new = gpu.build_both(tmp_path / "program", [KERNEL + MAIN, TRIPLE], "-rdc=true")
+    env = {"CUDA_MODULE_LOADING": loading}
+    outcome = gpu.run([too_new], "run", env)
+    expected = readable if "repaired[" in outcome.err else too_new
+    assert (outcome.out, len(outcome.headlines)) == (gpu.run([expected], env=env).out, 1)
+
+
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
 def test_nvcc_program_beyond_repair(gpu, tmp_path, loading):
     _, too_new = gpu.build_both(tmp_path / "program", KERNEL + TRIPLE + MAIN)
-    too_new.write_bytes(too_new.read_bytes().replace(b"\tret;", b"\trex;"))
+    program = too_new.read_bytes()
+    damaged, count = re.subn(rb"(?<=\s)ret;", b"rex;", program)
+    assert count
+    too_new.write_bytes(damaged)
     env = {"CUDA_MODULE_LOADING": loading}
     explained = gpu.run([too_new], "run", env)
     assert explained.out == gpu.run([too_new], env=env).out

@@ -11,6 +11,8 @@ from support.paths import ROOT, kit, real_stub
 from support.process import execute
 
 PROCESSORS = ["x86_64", "aarch64"]
+# The loader's own, and those of sanitizers and of the compiler's start-up code.
+OPTIONAL_IMPORTS = r"_r_debug|_dl_debug_addr|__tls_get_addr|__stack_chk_guard|Annotate|__msan|_ITM"
 
 
 @pytest.fixture(scope="module", params=PROCESSORS)
@@ -103,6 +105,11 @@ def test_only_old_glibc_is_needed_and_licences_come_along(tmp_path, processor):
         )
         assert set(needs) - set(allowed) == set(), file
         assert "PATH" not in listing
+    # The library's imports are weak, so the linker does not say if glibc lacks one.
+    for file in tree.glob("lib/*.so"):
+        listing = subprocess.check_output(["readelf", "-W", "--dyn-syms", file], text=True)
+        unversioned = re.findall(r" UND (\w+)$", listing, re.MULTILINE)
+        assert [name for name in unversioned if not re.match(OPTIONAL_IMPORTS, name)] == []
     licences = " ".join(file.name for file in (tree / "share/doc/cudashim/licenses").iterdir())
     for name in [
         "unwind",

@@ -94,6 +94,16 @@ def test_a_kernel_fails_and_then_passes_without_a_restart(machine, jupyter):
     assert report[0]["data"]["text/markdown"].startswith("## `ptx-too-new`")
 
 
+def test_what_waited_is_shown_when_its_cell_fails(machine, jupyter):
+    cells = [
+        "import cudashim, ctypes; cudashim.activate(); cuda = ctypes.CDLL('libcuda.so.1')",
+        "cuda.cuInit(0); assert cuda.cuDeviceGet(ctypes.byref(ctypes.c_int()), 7) == 0",
+        "1 / 0",
+    ]
+    _, failed, unrelated = (str(cell) for cell in outputs(machine, jupyter, "python3", *cells))
+    assert "error[ordinal-out-of-range]" in failed and "cudashim" not in unrelated
+
+
 def test_setup_jupyter(machine, jupyter):
     spec = machine.home / ".local/share/jupyter/kernels/python3-cudashim/kernel.json"
     assert str(spec) in machine.run(["cudashim", "setup", "jupyter"], env=jupyter).out

@@ -11,10 +11,6 @@ from support.paths import BUILT, kit
 def test_each_allocation_may_fail_in_a_recompilation(machine, how):
     fatbin = nvcc(machine.folder / "k.fatbin", build.BEYOND_LOWERING, "-arch=compute_90")
     machine.linux(sm=90, lazy=1)
-    # Without memory for the original, a lazy library keeps the lowered code and its error.
     env = {"CUDA_HOME": kit("ptxas-12.9")}
-    assert results_with_each_allocation_failing(machine, [BUILT / "loads", how, fatbin], env) <= {
-        "0",
-        "218",
-        "222",
-    }
+    results = results_with_each_allocation_failing(machine, [BUILT / "loads", how, fatbin], env)
+    assert (set(results), results[-1]) == ({"0", "222"}, "0")

@@ -25,7 +25,7 @@ def test_rules_pages_and_situations_match():
     index = (ROOT / "docs" / "messages.md").read_text()
     for cause in rules:
         page = (PAGES / f"{cause}.md").read_text()
-        assert cudashim("explain", cause.upper()).out == page
+        assert cudashim("explain", cause.upper()).out == page, "run scripts/lint --fix"
         assert "\n## Evidence\n" in page and "\n## Fix\n\n```\n" in page
         assert f"(causes/{cause}.md)" in index
 

@@ -245,9 +245,12 @@ def test_without_a_usable_home(machine, home):
     assert_repaired(machine, machine.run(INIT, "preload", env), "stub-libcuda", HOST_DRIVER)
 
 
+HANGS = '#!/bin/sh\n[ "$1" != choose-driver ] || exec sleep 999'
+
+
 @pytest.mark.parametrize(
     "helper",
-    [None, "#!/bin/sh\nkill -SEGV $$", "#!/bin/sh\nprintf /other.so", "#!/bin/sh\nexec sleep 999"],
+    [None, "#!/bin/sh\nkill -SEGV $$", "#!/bin/sh\nprintf /other.so", HANGS],
 )
 def test_a_broken_helper_changes_nothing(machine, helper):
     library = machine.copy(BUILD / "libcudashim.so", machine.folder / "copy" / "libcudashim.so")

@@ -119,7 +119,7 @@ def test_zstd_in_an_entry_that_is_not_needed(machine, tmp_path, lazy):
 @pytest.mark.parametrize("call", ["cuModuleLoadData", "cuLibraryLoadData"])
 def test_a_fatbin_with_a_cubin_for_this_gpu_is_untouched(machine, tmp_path, call):
     fatbin = nvcc(tmp_path / "k.fatbin", build.KERNEL, "-arch=sm_80")
-    outcome = machine.linux(sm=86).run(client(call, fatbin), "preload")
+    outcome = machine.linux(sm=86, lazy=0).run(client(call, fatbin), "preload")
     assert machine.events(call) == [[outcome.json["addresses"][0], "0"]]
     assert (outcome.err, machine.events("cuLinkAddData")) == ("", [])
 

@@ -111,5 +111,6 @@ def test_without_one(machine, set_up, way):
     env = set_up(machine)
     check = script(f"try: {LOAD}; assert cuda.cuInit(0) == 100", "except OSError: pass")
     (note,) = assert_nothing_is_raised(machine, env, check, way)["notes"]
-    # Only `cudashim run` takes the program's failure as a wish for a GPU.
-    assert (f"error[{note['cause']}]" in machine.run(USE_GPU, way, env).err) == (way == "run")
+    # The program's failure is not known to concern CUDA. Only `cudashim run` even mentions it.
+    headlines = [line.split()[1] for line in machine.run(USE_GPU, way, env).headlines]
+    assert headlines == ([f"note[{note['cause']}]:"] if way == "run" else [])

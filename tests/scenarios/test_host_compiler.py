@@ -39,14 +39,24 @@ def test_cmake_hides_nvccs_output_and_the_user_still_hears(machine, too_new):
     assert len(outcome.headlines) == 1
 
 
-@pytest.mark.parametrize("how", ["flag", "variable", "options-file"])
+CHOICES = {
+    "flag": ["{}"],
+    "variable": [],
+    "file": ["--options-file", "options"],
+    "list of files": ["-optf", "other,options"],
+    "file in a file": ["-optf=outer"],
+}
+
+
+@pytest.mark.parametrize("how", CHOICES)
 def test_the_builds_own_choice_wins(machine, too_new, how):
     chosen = f"-ccbin={kit('gcc-15')}/bin/g++"
-    (machine.folder / "options").write_text(chosen)
-    flags = {"flag": [chosen], "options-file": ["--options-file", "options"]}.get(how, [])
+    for name, text in {"options": chosen, "other": "-O2", "outer": "-optf options"}.items():
+        (machine.folder / name).write_text(text)
+    flags = [flag.format(chosen) for flag in CHOICES[how]]
     env = {**too_new, "NVCC_PREPEND_FLAGS": chosen if how == "variable" else ""}
     outcome = machine.run([*COMPILE, *flags], "run", env)
-    assert REFUSED in outcome.err
+    assert REFUSED in outcome.err and "repaired" not in outcome.err
     assert "fix: set -ccbin to /usr/bin/g++" in outcome.err
 
 
@@ -60,3 +70,9 @@ def test_a_build_that_works_is_untouched(machine):
 def test_a_build_that_overrides_the_check_is_untouched(machine, too_new):
     command = [*COMPILE, "-allow-unsupported-compiler"]
     assert machine.run(command, "run", too_new) == machine.run(command, None, too_new)
+
+
+def test_options_that_can_be_read_only_once_are_left_to_nvcc(machine, too_new):
+    command = ["bash", "-c", f"{' '.join(COMPILE)} -optf <(echo -ccbin /usr/bin/g++)"]
+    outcome = machine.run(command, "run", too_new)
+    assert (outcome.status, outcome.headlines) == (machine.run(command, None, too_new).status, [])

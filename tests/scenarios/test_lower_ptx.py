@@ -99,7 +99,7 @@ def test_ptx_that_the_driver_reads_after_all_is_left_alone(machine, tmp_path):
 
 @pytest.mark.parametrize("call", ["cuModuleLoadData", "cuLibraryLoadData", "cuLinkAddData"])
 def test_readable_code_reaches_the_driver_by_the_same_pointer(machine, tmp_path, call):
-    machine.linux()
+    machine.linux(lazy=0)
     outcome = machine.run(client(call, ptx.save(tmp_path, ptx.module("8.0"))), "preload")
     assert machine.events(call) == [[outcome.json["addresses"][0], "0"]]
     assert outcome.err == ""
@@ -172,6 +172,6 @@ def test_behind_wsls_loader(machine, beyond_repair, too_new, route):
 
 def test_a_missing_file_gives_the_drivers_error(machine, tmp_path):
     machine.linux()
-    outcome = machine.run(client("cuModuleLoad", tmp_path / "absent"), "preload")
+    outcome = machine.run(client("cuModuleLoad", tmp_path / "absent", "--exit=1"), "preload")
     assert outcome.json["result"] == 301
     assert "error[module-file-missing]" in outcome.err

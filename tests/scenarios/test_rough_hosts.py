@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from support import ptx
 from support.allocations import results_with_each_allocation_failing
-from support.paths import BUILT, LIBRARY, PROGRAMS, real_stub
+from support.build import cc
+from support.paths import BUILT, LIBRARY, PROGRAMS, kit, real_stub
 from support.process import execute
 
 ROUGH = BUILT / "rough_host"
@@ -51,7 +52,7 @@ def test_a_sandbox_without_new_processes(machine, stub_first):
     outcome = machine.linux().run(
         [BUILT / "sandbox", "clone", BUILT / "host", "count"], "preload", stub_first
     )
-    assert outcome.out == "0\n" and "error[stub-libcuda]" in outcome.err
+    assert outcome.out == "0\n" and "CUDA_ERROR_STUB_LIBRARY (34)" in outcome.err
 
 
 @pytest.mark.parametrize("home", ["absent", "read-only"])
@@ -109,17 +110,43 @@ def test_a_million_loads_and_links_leave_nothing(machine, version):
 def test_each_allocation_may_fail_in_a_repair(machine, env, stub_first, how):
     command = [BUILT / "loads", how, ptx.save(machine.folder, ptx.module())]
     machine.linux(tools="", reads_version=1)
-    assert results_with_each_allocation_failing(machine, command, env | stub_first) <= {
-        "0",
-        "34",
-        "222",
-    }
+    results = results_with_each_allocation_failing(machine, command, env | stub_first)
+    # The last run has no failure, and many allocations are not vital.
+    assert set(results) == {"0", "34", "222"}
+    assert results[-1] == "0" and results.count("0") > len(results) / 3
 
 
 @pytest.mark.parametrize("result", [3, 100, 304, 802, 805])
 def test_each_allocation_may_fail_in_a_diagnosis(machine, result):
     machine.linux(init=result).write("/dev/nvidia-nvswitch0")
     env = {"CUDA_VISIBLE_DEVICES": "0,7", "CUDASHIM_TRACE": "out", "CUDASHIM_LOG": "calls"}
-    assert results_with_each_allocation_failing(machine, [BUILT / "loads", "module", "-"], env) == {
-        str(result)
-    }
+    results = results_with_each_allocation_failing(machine, [BUILT / "loads", "module", "-"], env)
+    assert set(results) == {str(result)}
+
+
+def test_a_musl_program_runs_as_it_would(machine, way):
+    files = kit("musl") / "usr/lib/x86_64-linux-musl"
+    libc = next(path for path in kit("musl").rglob("libc.so") if not path.is_symlink())
+    source = """int main(void) {
+        void *own = dlopen("absent.so", RTLD_NOW);
+        dup2(1, 2);
+        printf("%p %d %p\\n", own, !!dlerror(), dlsym(RTLD_DEFAULT, "cuInit"));
+        fflush(NULL);
+        abort();
+    }"""
+    parts = [files / "Scrt1.o", files / "crti.o", libc, files / "crtn.o"]
+    flags = ["-nostdlib", "-U_FORTIFY_SOURCE", f"-Wl,--dynamic-linker={libc}"]
+    program = cc(machine.linux().folder / "program", source, *flags, *parts)
+    for command in [program], ["sh", "-c", f"{program}; echo $?"]:
+        plain = machine.run(command)
+        assert plain.out.startswith("0 1 0\n") and machine.run(command, way) == plain
+
+
+@pytest.mark.parametrize("how", ["module", "library", "link"])
+def test_a_file_of_code_is_cut_short_during_its_load(machine, how):
+    source = ptx.save(machine.folder, ptx.module() + "\n" * 99999)
+    ptxas = f'#!/bin/sh\n: >{source}\nexec {kit("ptxas-12.4")}/bin/ptxas "$@"\n'
+    tools = machine.write(machine.home / "tools/ptxas", ptxas, 0o755).parent
+    (tools / "nvlink").symlink_to(kit("ptxas-12.4") / "bin/nvlink")
+    outcome = machine.linux(tools=tools).run([BUILT / "loads", how, source], "preload")
+    assert outcome.status == 0 and source.read_text() == ""

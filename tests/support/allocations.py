@@ -6,7 +6,7 @@ from support.paths import BUILT, LIBRARY
 
 def results_with_each_allocation_failing(
     machine: Machine, command: Sequence[object], env: Mapping[str, object]
-) -> set[str]:
+) -> list[str]:
     """What the command prints, over one run for each place where the shim allocates."""
     script = """for n in $(seq 9999); do
         rm -rf ~/.cache ~/.local out
@@ -16,4 +16,4 @@ def results_with_each_allocation_failing(
     preloads = f"{LIBRARY}:{BUILT}/failing_malloc.so"
     results = machine.run(["sh", "-c", script, preloads, *command], env=env).out.splitlines()
     assert 20 < len(results) < 9999
-    return set(results)
+    return results

@@ -1,4 +1,4 @@
-"""GPU code built by real toolkits."""
+"""GPU code built by real toolkits, and small hosts built from a test's own text."""
 
 import re
 import subprocess
@@ -74,3 +74,30 @@ def listed_by_cuobjdump(path: Path) -> list[tuple[str, str]]:
         (kind, target)
         for target, kind in re.findall(r"\.(sm_\w+)\.(cubin|ptx)$", listing, re.MULTILINE)
     ]
+
+
+def cc(output: Path, source: str, *flags: object, compiler: str = "gcc") -> Path:
+    """A program, or a library if the output's name has .so in it. Common headers are included."""
+    headers = "assert dlfcn fcntl pthread setjmp signal stdio stdlib string unistd"
+    text = "".join(f"#include <{name}.h>\n" for name in headers.split()) + source
+    kind = ["-shared", "-fPIC"] if ".so" in output.name else []
+    output.parent.mkdir(parents=True, exist_ok=True)
+    words = [compiler, "-O2", "-D_GNU_SOURCE", *kind, "-o", output, "-xc", "-", "-xnone"]
+    subprocess.run(
+        [str(word) for word in [*words, "-Wl,--no-as-needed", *flags]],
+        input=text.encode(),
+        check=True,
+    )
+    return output
+
+
+# For C sources: CU(cuInit, 0) calls the driver by dlsym, and load() starts it and loads PTX 8.7.
+DRIVER_CALLS = r"""
+#define CU(name, ...) ((int (*)())dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))(__VA_ARGS__)
+#define PTX ".version 8.7\n.target sm_50\n.address_size 64\n.visible .entry k() { ret; }\n"
+static inline int load(void) {
+    void *handle;
+    return CU(cuInit, 0) ?: CU(cuDevicePrimaryCtxRetain, &handle, 0)
+        ?: CU(cuCtxSetCurrent, handle) ?: CU(cuModuleLoadData, &handle, PTX);
+}
+"""
