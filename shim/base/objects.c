@@ -12,6 +12,7 @@ struct query {
     bool (*accept)(const struct object *object, const void *wanted);
     const void *wanted;
     struct object *found;
+    struct link_map *map; /* of the object offered last */
 };
 
 /* A thread sanitizer does not see the loader's lock. */
@@ -32,15 +33,16 @@ UNDER_LOADER_LOCK struct object object_from(const struct dl_phdr_info *info)
 UNDER_LOADER_LOCK static int offer(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    const struct query *query = data;
+    struct query *query = data;
     struct object object = object_from(info);
+    /* dl_iterate_phdr holds the lock that guards this list, and goes down it in the same order. */
+    object.map = query->map ? query->map->l_next : NULL;
+    if (!object.map || object.map->l_ld != object.dynamic)
+        for (object.map = _r_debug.r_map; object.map && object.map->l_ld != object.dynamic;)
+            object.map = object.map->l_next;
+    query->map = object.map;
     if (!object.dynamic || !query->accept(&object, query->wanted))
         return 0;
-
-    /* dl_iterate_phdr holds the lock that guards this list. */
-    object.map = _r_debug.r_map;
-    while (object.map && object.map->l_ld != object.dynamic)
-        object.map = object.map->l_next;
     if (query->found)
         *query->found = object;
     return 1;
@@ -50,7 +52,7 @@ bool object_find(bool (*accept)(const struct object *object, const void *wanted)
                  const void *wanted, struct object *found)
 {
     fork_guard_enter();
-    bool any = dl_iterate_phdr(offer, &(struct query){accept, wanted, found}) != 0;
+    bool any = dl_iterate_phdr(offer, &(struct query){accept, wanted, found, NULL}) != 0;
     fork_guard_leave();
     return any;
 }
@@ -79,6 +81,16 @@ static bool holds_address(const struct object *object, const void *address)
 bool object_at(const void *address, struct object *found)
 {
     return object_find(holds_address, address, found);
+}
+
+static bool has_handle(const struct object *object, const void *handle)
+{
+    return object->map == handle;
+}
+
+bool object_with_handle(const void *handle, struct object *found)
+{
+    return object_find(has_handle, handle, found);
 }
 
 static bool has_name(const struct object *object, const void *name)

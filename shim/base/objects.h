@@ -10,6 +10,8 @@ struct object object_from(const struct dl_phdr_info *info);
 bool object_find(bool (*accept)(const struct object *object, const void *wanted),
                  const void *wanted, struct object *found);
 bool object_at(const void *address, struct object *found);
+/* `handle` is one from dlopen. It is only compared, so it may be anything. */
+bool object_with_handle(const void *handle, struct object *found);
 /* The object that the loader would reuse for this name instead of searching. */
 bool object_named(const char *name, struct object *found);
 

@@ -28,10 +28,10 @@ void report_host_compiler(const char *replacement, char *const *argv)
 {
     int terminal = users_terminal();
     output_redirect_to_descriptor(terminal);
-    incident_tell(&(struct incident){INCIDENT_HOST_COMPILER_REPLACED, .repaired = true,
-                                     .remedy = REMEDY_HOST_COMPILER,
-                                     .other_process = terminal < 0 ? 0 : settings()->run_pid,
-                                     .replacement = replacement, .arguments = argv});
+    report_at_once(&(struct incident){INCIDENT_HOST_COMPILER_REPLACED, .repaired = true,
+                                      .remedy = REMEDY_HOST_COMPILER,
+                                      .other_process = terminal < 0 ? 0 : settings()->run_pid,
+                                      .replacement = replacement, .arguments = argv});
     output_redirect_to_descriptor(-1);
     if (terminal >= 0)
         close(terminal);
@@ -44,7 +44,7 @@ static void on_nvcc_exit(int status, void *unused)
 {
     (void)unused;
     if (status != 0 && getpid() == nvcc_process)
-        incident_tell(&(struct incident){INCIDENT_NVCC_FAILED, .arguments = arguments.items});
+        report_at_once(&(struct incident){INCIDENT_NVCC_FAILED, .arguments = arguments.items});
 }
 
 void report_if_nvcc_fails(char *const *argv)

@@ -34,9 +34,9 @@ static void report_refused_gpu(const struct driver_entry *entry, struct incident
     char *driver = driver_in_use(entry->function);
     incident.driver = driver;
     if (work == WORK_COUNT)
-        incident_tell(&incident);
+        report_at_once(&incident);
     else
-        incident_keep(&incident, work, NULL);
+        report_if_program_fails(&incident, work, NULL);
     free(driver);
 }
 
@@ -61,7 +61,7 @@ void report_call_failure(const struct driver_entry *entry, const char *call, int
                                 result, .device = device, .call = call, .caller = entry->function};
     if (result == CUDA_ERROR_NOT_INITIALIZED)
         report_if_forked(call);
-    else if (incident_is_news(&incident))
+    else if (incident_is_unreported(&incident))
         report_refused_gpu(entry, incident);
     host_state_restore(host);
 }
@@ -69,15 +69,15 @@ void report_call_failure(const struct driver_entry *entry, const char *call, int
 void report_missing_file(const char *call, const char *path, int error)
 {
     struct host_state host = host_state_save();
-    incident_keep(&(struct incident){INCIDENT_CODE, CUDA_ERROR_FILE_NOT_FOUND, .file_error = error,
-                                     .call = call, .origin = path},
-                  WORK_CODE, NULL);
+    report_if_program_fails(&(struct incident){INCIDENT_CODE, CUDA_ERROR_FILE_NOT_FOUND,
+                                               .file_error = error, .call = call, .origin = path},
+                            WORK_CODE, NULL);
     host_state_restore(host);
 }
 
 static void report_repair(struct repair *repair, struct incident incident, bool waits)
 {
-    if (waits && incident_keep_repeat(&incident, WORK_CODE))
+    if (waits && count_if_repeated(&incident, WORK_CODE))
         return;
     struct object holder;
     char *driver = driver_in_use(repair->entry->function);
@@ -89,9 +89,9 @@ static void report_repair(struct repair *repair, struct incident incident, bool 
     incident.repack_note = repair->repack_note;
     incident.recompile_note = repair->recompile_note;
     if (waits)
-        incident_keep(&incident, WORK_CODE, NULL);
+        report_if_program_fails(&incident, WORK_CODE, NULL);
     else
-        incident_tell(&incident);
+        report_at_once(&incident);
     free(file);
     free(driver);
 }
@@ -113,7 +113,7 @@ void report_code(struct outcome *outcome, CUresult result)
                                 .call = repair->call};
     readable_memory_reset(NULL);
     /* Error 209 alone may be a library that tries its images in turn. */
-    if (incident_is_news(&incident))
+    if (incident_is_unreported(&incident))
         report_repair(repair, incident,
                       result == CUDA_ERROR_NO_BINARY_FOR_GPU && !whole_library_is_unfit(repair));
     outcome_free(outcome);

@@ -25,20 +25,20 @@ void report_replacements(const struct choices *choices)
     for (const struct choice *choice = choices->made; choice < choices->made + choices->count;
          choice++)
         if (choice->replacement && !choice->routine)
-            incident_tell(&(struct incident){INCIDENT_DRIVER_REPLACED, .repaired = true,
-                                             .remedy = REMEDY_CHOOSE_DRIVER,
-                                             .library_name = choice->name, .driver = choice->picked,
-                                             .replacement = choice->replacement});
+            report_at_once(
+                &(struct incident){INCIDENT_DRIVER_REPLACED, .repaired = true,
+                                   .remedy = REMEDY_CHOOSE_DRIVER, .library_name = choice->name,
+                                   .driver = choice->picked, .replacement = choice->replacement});
 }
 
 /* Nothing can follow a driver that is there and will not start. */
-static void tell_or_keep(const struct incident *incident)
+static void report_now_unless_checking(const struct incident *incident)
 {
     if (no_gpu_is_to_be_had()) {
-        incident_keep(incident, WORK_START, NULL);
-    } else if (incident_is_news(incident)) {
+        report_if_program_fails(incident, WORK_START, NULL);
+    } else if (incident_is_unreported(incident)) {
         drop_waiting(WORK_START);
-        incident_tell(incident);
+        report_at_once(incident);
     }
 }
 
@@ -48,14 +48,14 @@ void report_unloadable_driver(const char *name, const void *caller)
                                 .caller = caller};
     /* Whoever tries this name usually has another to try. */
     if (strcmp(name, DRIVER_LINK_NAME) == 0)
-        incident_keep(&incident, WORK_START, DRIVER_NAME);
+        report_if_program_fails(&incident, WORK_START, DRIVER_NAME);
     else
-        tell_or_keep(&incident);
+        report_now_unless_checking(&incident);
 }
 
 void report_unloadable_need(const char *name)
 {
-    incident_tell(&(struct incident){INCIDENT_DRIVER_UNLOADABLE, .library_name = name});
+    report_at_once(&(struct incident){INCIDENT_DRIVER_UNLOADABLE, .library_name = name});
 }
 
 /* Some faults end a program without any call to the driver having failed. */
@@ -70,7 +70,7 @@ static void report_failed_exit(void *unused)
                                          .driver = driver},
                       false);
     if (snapshot)
-        speak(snapshot, MOMENT_AT_ONCE, HOST_EXITING);
+        report_snapshot(snapshot, MOMENT_AT_ONCE, HOST_EXITING);
     snapshot_free(snapshot);
     free(driver);
     host_state_restore(host);
@@ -107,10 +107,10 @@ bool report_if_forked(const char *call)
     struct incident incident = {INCIDENT_FORKED, CUDA_ERROR_NOT_INITIALIZED,
                                 .other_process = first_start.process, .call = call};
     bool forked = first_start.process && first_start.process != getpid();
-    if (forked && incident_is_news(&incident)) {
+    if (forked && incident_is_unreported(&incident)) {
         char *frames = stack_describe(&first_start.stack, first_start.script, SHOWN_FRAMES);
         incident.parent_frames = frames;
-        incident_tell(&incident);
+        report_at_once(&incident);
         free(frames);
     }
     return forked;
@@ -118,7 +118,7 @@ bool report_if_forked(const char *call)
 
 static bool is_worth_a_snapshot(const struct incident *incident)
 {
-    return incident_is_news(incident) && (checks_are_kept() || !no_gpu_is_to_be_had());
+    return incident_is_unreported(incident) && (checks_are_kept() || !no_gpu_is_to_be_had());
 }
 
 void report_start_failure(const struct driver_entry *entry, const char *call, int result)
@@ -134,7 +134,7 @@ void report_start_failure(const struct driver_entry *entry, const char *call, in
     driver_log(entry, log);
     incident.driver = driver;
     incident.driver_log = log;
-    tell_or_keep(&incident);
+    report_now_unless_checking(&incident);
     free(driver);
 }
 
@@ -157,7 +157,7 @@ void report_if_runtime_gives_up(const char *name, struct driver_entry *entry)
     char *origin = object_file(&runtime);
     incident.driver = driver;
     incident.origin = origin;
-    tell_or_keep(&incident);
+    report_now_unless_checking(&incident);
     free(origin);
     free(driver);
 }
@@ -165,7 +165,7 @@ void report_if_runtime_gives_up(const char *name, struct driver_entry *entry)
 void report_late_activation(const char *better)
 {
     char *driver = driver_in_use(NULL);
-    incident_tell(
+    report_at_once(
         &(struct incident){INCIDENT_ACTIVATED_LATE, .driver = driver, .replacement = better});
     free(driver);
 }

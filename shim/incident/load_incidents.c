@@ -26,10 +26,10 @@ void report_load_failure(const char *error, const void *caller)
         report_unloadable_driver(driver_name, caller);
     } else if (read.library) {
         /* PyTorch answers this failure by loading the library from its own wheels. */
-        incident_keep(&(struct incident){INCIDENT_LIBRARY_UNLOADABLE, .call = "dlopen",
-                                         .library_name = read.library, .loader_error = error,
-                                         .caller = caller},
-                      WORK_LIBRARY, read.asker ? path_name(read.asker) : read.library);
+        report_if_program_fails(&(struct incident){INCIDENT_LIBRARY_UNLOADABLE, .call = "dlopen",
+                                                   .library_name = read.library,
+                                                   .loader_error = error, .caller = caller},
+                                WORK_LIBRARY, read.asker ? path_name(read.asker) : read.library);
     }
     load_error_free(&read);
 }

@@ -26,7 +26,7 @@ PER_PROCESS static struct waiting {
 } waiting[WORK_COUNT];
 
 PER_PROCESS static atomic_uint last_order;
-PER_PROCESS static atomic_uint order_of_last_told;
+PER_PROCESS static atomic_uint order_of_last_error;
 
 static uint64_t key_of(const struct incident *incident)
 {
@@ -36,7 +36,7 @@ static uint64_t key_of(const struct incident *incident)
     return key_with(numbers, incident->library_name);
 }
 
-bool incident_is_news(const struct incident *incident)
+bool incident_is_unreported(const struct incident *incident)
 {
     return diagnoses_are_wanted() && !was_said(key_of(incident));
 }
@@ -46,7 +46,7 @@ bool checks_are_kept(void)
     return settings()->run_pid || settings()->trace_folder || messages_are_redirected();
 }
 
-static void tell_at_exit(void *unused)
+static void report_at_exit(void *unused)
 {
     (void)unused;
     program_failed(HOST_EXITING, false);
@@ -55,11 +55,11 @@ static void tell_at_exit(void *unused)
 static void on_program_exit(int status, void *unused)
 {
     if (status & 0xff)
-        with_stack_room(tell_at_exit, unused);
+        with_stack_room(report_at_exit, unused);
 }
 
-static void hold(struct waiting *place, struct snapshot *snapshot, const char *awaited,
-                 bool is_check)
+static void put_in_waiting(struct waiting *place, struct snapshot *snapshot, const char *awaited,
+                           bool is_check)
 {
     static atomic_bool watches_exit;
     if (!atomic_exchange(&watches_exit, true))
@@ -71,19 +71,19 @@ static void hold(struct waiting *place, struct snapshot *snapshot, const char *a
     snapshot_free(atomic_exchange(&place->snapshot, snapshot));
 }
 
-void incident_tell(const struct incident *incident)
+void report_at_once(const struct incident *incident)
 {
     if (!diagnoses_are_wanted() || !claim_saying(key_of(incident)))
         return;
     forks_watch();
     struct snapshot *snapshot = snapshot_take(incident, true);
-    if (snapshot && !speak(snapshot, MOMENT_AT_ONCE, HOST_RUNNING)) {
+    if (snapshot && !report_snapshot(snapshot, MOMENT_AT_ONCE, HOST_RUNNING)) {
         waiting[WORK_START].request = 0;
-        hold(&waiting[WORK_START], snapshot, NULL, false);
+        put_in_waiting(&waiting[WORK_START], snapshot, NULL, false);
         return;
     }
     if (!incident->repaired)
-        order_of_last_told = ++last_order;
+        order_of_last_error = ++last_order;
     snapshot_free(snapshot);
 }
 
@@ -92,7 +92,7 @@ static uint64_t request_of(const struct incident *incident)
     return key_of(incident) + (uint64_t)incident->device;
 }
 
-bool incident_keep_repeat(const struct incident *incident, enum work work)
+bool count_if_repeated(const struct incident *incident, enum work work)
 {
     struct waiting *place = &waiting[work];
     if (!place->snapshot || place->request != request_of(incident) || place->repeats < FEW_REPEATS)
@@ -103,10 +103,10 @@ bool incident_keep_repeat(const struct incident *incident, enum work work)
     return true;
 }
 
-void incident_keep(const struct incident *incident, enum work work, const char *awaited)
+void report_if_program_fails(const struct incident *incident, enum work work, const char *awaited)
 {
     static atomic_uint snapshots;
-    if (!diagnoses_are_wanted() || incident_keep_repeat(incident, work))
+    if (!diagnoses_are_wanted() || count_if_repeated(incident, work))
         return;
     bool is_check = (work == WORK_START || work == WORK_LIBRARY) && no_gpu_is_to_be_had();
     if (is_check && !checks_are_kept())
@@ -118,7 +118,7 @@ void incident_keep(const struct incident *incident, enum work work, const char *
     bool in_detail = snapshots++ < MOST_WITH_FRAMES;
     if (in_detail && incident->loader_error)
         trace_decision("library", "%s", incident->loader_error);
-    hold(place, snapshot_take(incident, in_detail), awaited, is_check);
+    put_in_waiting(place, snapshot_take(incident, in_detail), awaited, is_check);
 }
 
 void work_succeeded(enum work work)
@@ -146,7 +146,7 @@ void library_arrived(const char *soname)
         work_succeeded(WORK_LIBRARY);
 }
 
-static bool was_a_search(enum work work)
+static bool was_trying_images_in_turn(enum work work)
 {
     return work == WORK_CODE && waiting[work].repeats > FEW_REPEATS && waiting[work].ever_succeeded;
 }
@@ -155,10 +155,10 @@ static bool was_a_search(enum work work)
 static enum work likeliest_reason(bool concerns_cuda)
 {
     enum work likeliest = WORK_COUNT;
-    unsigned newest = order_of_last_told;
+    unsigned newest = order_of_last_error;
     for (enum work work = 0; work < WORK_COUNT; work++) {
         const struct waiting *place = &waiting[work];
-        if (place->snapshot && !place->passed && !was_a_search(work) &&
+        if (place->snapshot && !place->passed && !was_trying_images_in_turn(work) &&
             (concerns_cuda || !place->is_check) && place->order > newest) {
             likeliest = work;
             newest = place->order;
@@ -167,11 +167,11 @@ static enum work likeliest_reason(bool concerns_cuda)
     return likeliest;
 }
 
-static void tell_waiting(enum work work, enum moment moment, enum host_condition condition)
+static void report_waiting(enum work work, enum moment moment, enum host_condition condition)
 {
     struct snapshot *snapshot = atomic_exchange(&waiting[work].snapshot, NULL);
     if (snapshot)
-        speak(snapshot, moment, condition);
+        report_snapshot(snapshot, moment, condition);
     if (condition != HOST_ABORTING)
         snapshot_free(snapshot);
 }
@@ -183,13 +183,13 @@ void program_failed(enum host_condition condition, bool concerns_cuda)
     struct host_state host = host_state_save();
     enum work likeliest = likeliest_reason(concerns_cuda);
     if (likeliest != WORK_COUNT)
-        tell_waiting(likeliest, MOMENT_FATAL, condition);
+        report_waiting(likeliest, MOMENT_FATAL, condition);
     /* A notebook goes on, and a later cell may still fail for one of the others. */
     for (enum work work = 0; condition != HOST_RUNNING && work < WORK_COUNT; work++)
-        if (!was_a_search(work))
-            tell_waiting(work,
-                         waiting[work].is_check && !waiting[work].passed ? MOMENT_OF_CHECK
-                                                                         : MOMENT_PASSED,
-                         condition);
+        if (!was_trying_images_in_turn(work))
+            report_waiting(work,
+                           waiting[work].is_check && !waiting[work].passed ? MOMENT_OF_CHECK
+                                                                           : MOMENT_PASSED,
+                           condition);
     host_state_restore(host);
 }

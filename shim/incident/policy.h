@@ -7,14 +7,14 @@
 /* Each kind of work has one incident waiting at most: its newest. */
 enum work { WORK_START, WORK_DEVICE, WORK_FEATURE, WORK_LIBRARY, WORK_CODE, WORK_COUNT };
 
-/* Whether incident_tell would still say anything: a way to skip costly details. */
-bool incident_is_news(const struct incident *incident);
+/* Whether report_at_once would still say anything: a way to skip costly details. */
+bool incident_is_unreported(const struct incident *incident);
 /* At once, unless the helper finds that it is one to wait. */
-void incident_tell(const struct incident *incident);
+void report_at_once(const struct incident *incident);
 /* If the program fails. `awaited` is the library whose arrival would end the matter, or NULL. */
-void incident_keep(const struct incident *incident, enum work work, const char *awaited);
+void report_if_program_fails(const struct incident *incident, enum work work, const char *awaited);
 /* Whether the same has been kept so often that it is now only counted, as this has done. */
-bool incident_keep_repeat(const struct incident *incident, enum work work);
+bool count_if_repeated(const struct incident *incident, enum work work);
 /* Where no GPU is to be had, a failure is only a check for one. A plain preload ignores those. */
 bool checks_are_kept(void);
 

@@ -67,7 +67,8 @@ static void record(struct bytes joined)
     trace_note(texts, count);
 }
 
-bool speak(const struct snapshot *snapshot, enum moment moment, enum host_condition condition)
+bool report_snapshot(const struct snapshot *snapshot, enum moment moment,
+                     enum host_condition condition)
 {
     bool aborting = condition == HOST_ABORTING;
     char *arguments[] = {"diagnose", (char[]){(char)moment, '\0'},

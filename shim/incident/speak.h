@@ -10,7 +10,8 @@ enum host_condition {
 };
 
 /* False if the helper finds that programs expect this failure, and has said nothing. */
-bool speak(const struct snapshot *snapshot, enum moment moment, enum host_condition condition);
+bool report_snapshot(const struct snapshot *snapshot, enum moment moment,
+                     enum host_condition condition);
 
 /* What has been said already, under keys of the caller's making. */
 uint64_t key_with(uint64_t key, const char *text);

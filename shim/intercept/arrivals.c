@@ -25,7 +25,7 @@ static int read_additions(struct dl_phdr_info *info, size_t size, void *data)
     return 1;
 }
 
-static int greet(struct dl_phdr_info *info, size_t size, void *data)
+static int note_if_new(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct arrivals *arrivals = data;
@@ -68,7 +68,7 @@ void arrivals_notice(const void *caller)
     unsigned long long added = arrivals.additions - additions_seen;
     arrivals.old_count = added < count ? count - (size_t)added : 0;
     additions_seen = arrivals.additions;
-    dl_iterate_phdr(greet, &arrivals);
+    dl_iterate_phdr(note_if_new, &arrivals);
     driver_was_seen |= arrivals.has_driver;
     if (driver_was_seen)
         with_stack_room(hook_clients, &arrivals);

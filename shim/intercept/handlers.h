@@ -17,7 +17,7 @@ HOOKED_CALLS(DECLARE_HANDLER) // NOLINT(readability-redundant-declaration)
 
 #define REAL(shape, entry) ((shape##_function *)(entry)->function)
 
-static inline CUresult reported(struct call call, CUresult result, CUdevice device)
+static inline CUresult report_if_failed(struct call call, CUresult result, CUdevice device)
 {
     if (result != CUDA_SUCCESS)
         report_call_failure(call.entry, call.name, (int)result, device);

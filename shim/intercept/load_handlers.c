@@ -19,10 +19,10 @@
 
 typedef CUresult remedy_function(const struct code_load *load, struct outcome *outcome);
 
-static CUresult concluded(struct call call, struct outcome *outcome, CUresult result)
+static CUresult report_outcome(struct call call, struct outcome *outcome, CUresult result)
 {
     report_code(outcome, result);
-    return reported(call, result, CURRENT_DEVICE);
+    return report_if_failed(call, result, CURRENT_DEVICE);
 }
 
 static CUresult with_data(remedy_function *remedy, const struct code_load *load)
@@ -30,7 +30,7 @@ static CUresult with_data(remedy_function *remedy, const struct code_load *load)
     struct outcome outcome;
     outcome.fate = FATE_UNREMARKABLE;
     CUresult result = remedy(load, &outcome);
-    return concluded((struct call){load->call, load->entry}, &outcome, result);
+    return report_outcome((struct call){load->call, load->entry}, &outcome, result);
 }
 
 static CUresult with_file(remedy_function *remedy, struct code_load *load)
@@ -126,7 +126,7 @@ CUresult on_library_file(struct call call, PARAMS_library_file)
             library = use.handle;                                                                  \
             result = REAL(shape, call.entry)(ARGS_##shape);                                        \
         } while (library_use_again(&use, &result, &outcome));                                      \
-        return concluded(call, &outcome, result);                                                  \
+        return report_outcome(call, &outcome, result);                                             \
     }
 
 DEFINE_LIBRARY_USE(library_module, true)
@@ -149,7 +149,7 @@ CUresult on_link_create(struct call call, PARAMS_link_create)
     CUresult result = REAL(link_create, call.entry)(ARGS_link_create);
     if (result == CUDA_SUCCESS && state)
         link_opened(*state, &settings);
-    return reported(call, result, CURRENT_DEVICE);
+    return report_if_failed(call, result, CURRENT_DEVICE);
 }
 
 static CUresult submit_to_link(const struct code_load *load, const struct bytes *repaired)

@@ -40,7 +40,8 @@ BEFORE_SANITIZERS __attribute__((noinline)) static void *find_next(enum libc_fun
     for (const struct link_map *map = shim; !next && (map = map->l_next ?: first_object()) != shim;)
         next = object_function(&(struct object){.base = map->l_addr, .dynamic = map->l_ld},
                                libc_function_names[which]);
-    return next_functions[which] = next;
+    next_functions[which] = next;
+    return next;
 }
 
 BEFORE_SANITIZERS void *next_function(enum libc_function which)

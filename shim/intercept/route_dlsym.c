@@ -39,21 +39,13 @@ static void check_runtime_version(const struct dlsym_arguments *arguments)
         report_if_runtime_gives_up(arguments->name, &entry);
 }
 
-static bool is_driver_with_handle(const struct object *object, const void *handle)
-{
-    const struct link_map *map = _r_debug.r_map;
-    while (object_is_driver(object) && map && map != handle)
-        map = map->l_next;
-    return object_is_driver(object) && map && map->l_ld == object->dynamic;
-}
-
 /* A function of the same name in another library may take other arguments, and is left alone. What
  * another tool's dlsym gives for the driver's does not. */
 static void *answer_for_handle(const struct request *request)
 {
     const struct dlsym_arguments *arguments = request->arguments;
     struct object owner;
-    bool asks_driver = object_find(is_driver_with_handle, arguments->handle, NULL);
+    bool asks_driver = object_with_handle(arguments->handle, &owner) && object_is_driver(&owner);
     if (asks_driver)
         check_runtime_version(arguments);
     void *found = next_dlsym()(arguments->handle, arguments->name);

@@ -37,7 +37,8 @@ CUresult on_init(struct call call, PARAMS_init)
 
 CUresult on_device_count(struct call call, PARAMS_device_count)
 {
-    return reported(call, REAL(device_count, call.entry)(ARGS_device_count), CURRENT_DEVICE);
+    return report_if_failed(call, REAL(device_count, call.entry)(ARGS_device_count),
+                            CURRENT_DEVICE);
 }
 
 #define DEFINE_WORK(shape, device, on_success, work)                                               \
@@ -46,7 +47,7 @@ CUresult on_device_count(struct call call, PARAMS_device_count)
         CUresult result = REAL(shape, call.entry)(ARGS_##shape);                                   \
         if (result == CUDA_SUCCESS)                                                                \
             on_success(work);                                                                      \
-        return reported(call, result, device);                                                     \
+        return report_if_failed(call, result, device);                                             \
     }
 
 DEFINE_WORK(device, device, work_succeeded, WORK_DEVICE)

@@ -1,5 +1,6 @@
 #include "loader/loader_cache.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,11 +55,39 @@ void loader_cache_lookup(struct bytes cache, const char *name, struct strings *p
     }
 }
 
-void loader_cache_paths(const char *name, struct strings *paths)
+struct known_cache {
+    struct stat status;
+    struct bytes content;
+    struct known_cache *older; /* kept, because another thread may be reading it */
+};
+
+/* One dlopen may ask about hundreds of names. ldconfig replaces the file as a whole. */
+static const struct known_cache *current_cache(void)
 {
     enum { LARGEST_CACHE = 64 << 20 };
-    size_t size = 0;
-    char *cache = file_read("/etc/ld.so.cache", LARGEST_CACHE, &size);
-    loader_cache_lookup((struct bytes){cache, size}, name, paths);
-    free(cache);
+    static const char path[] = "/etc/ld.so.cache";
+    static struct known_cache *_Atomic newest;
+    struct known_cache *known = newest;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NULL;
+    if (known && known->status.st_ino == status.st_ino && known->status.st_size == status.st_size &&
+        known->status.st_mtime == status.st_mtime)
+        return known;
+    struct known_cache *read = malloc(sizeof *read);
+    if (!read || !(read->content.data = file_read(path, LARGEST_CACHE, &read->content.size))) {
+        free(read);
+        return NULL;
+    }
+    read->status = status;
+    for (read->older = known; !atomic_compare_exchange_weak(&newest, &read->older, read);)
+        continue;
+    return read;
+}
+
+void loader_cache_paths(const char *name, struct strings *paths)
+{
+    const struct known_cache *cache = current_cache();
+    if (cache)
+        loader_cache_lookup(cache->content, name, paths);
 }

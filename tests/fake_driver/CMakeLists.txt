@@ -7,8 +7,10 @@ list(TRANSFORM names REPLACE " (.+)" "DRIVER_FUNCTION(\\1)")
 list(JOIN names "\n" names)
 file(CONFIGURE OUTPUT driver_functions.inc CONTENT "${names}\n")
 
-add_library(fake_driver SHARED code.c compiler.c config.c device.c look_up.c unsupported.c
-                               ${PROJECT_SOURCE_DIR}/shim/base/error_name.c)
+set(borrowed error_name.c files.c folders.c strings.c trust.c)
+list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/shim/base/)
+set_source_files_properties(${borrowed} PROPERTIES COMPILE_OPTIONS -fvisibility=hidden)
+add_library(fake_driver SHARED code.c compiler.c config.c device.c look_up.c unsupported.c ${borrowed})
 add_library(wsl_loader SHARED wsl_loader.c)
 add_library(fake_nvml SHARED nvml.c config.c)
 target_compile_definitions(fake_driver PRIVATE JIT_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/jit.sh")

@@ -1,8 +1,8 @@
 /* Runs jit.sh on an image, and fills the caller's logs as a real driver does. */
+#include "base/folders.h"
 #include "fake.h"
 
 #include <elf.h>
-#include <ftw.h>
 #include <spawn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -164,18 +164,10 @@ CUresult job_run(struct job *job, const char *step)
     return (CUresult)(result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ? config.too_new : result);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 void job_end(struct job *job)
 {
     if (*job->folder)
-        nftw(job->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        folder_remove(job->folder);
     free(job->cubin);
     free(job);
 }

@@ -28,6 +28,7 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
     void *driver = open_driver();
-    printf("%d\n", LOOK_UP(driver, cuInit)(0) ?: load(driver, argv[1], argv[2]));
+    CUcontext context;
+    printf("%d\n", LOOK_UP(driver, cuInit)(0) ?: LOOK_UP(driver, cuDevicePrimaryCtxRetain)(&context, 0) ?: LOOK_UP(driver, cuCtxSetCurrent)(context) ?: load(driver, argv[1], argv[2]));
     return 0;
 }

@@ -1,4 +1,4 @@
-"""A message goes to the program's standard error, and never into a file that only has its number."""
+"""A message goes to standard error, and never into a file that only has its number."""
 
 import pytest
 from support.build import DRIVER_CALLS, cc

@@ -126,7 +126,11 @@ def test_a_check_for_a_gpu_starts_no_helper(machine, installation, driver, statu
         ({"init": 805}, [], "cuInit failed with CUDA_ERROR_MPS_CONNECTION_FAILED (805); `cudashim"),
         ({}, [WRONG_GPU, "os.abort()"], "`cudashim explain 101`"),
         ({}, [probe("libcudnn.so.77"), FAIL], "libcudnn.so.77 cannot be loaded"),
-        ({}, [f"ok(cuda.cuModuleLoadData(out, {ptx.module().encode()!r}))"], "repaired[ptx-too-new]"),
+        (
+            {},
+            [f"ok(cuda.cuModuleLoadData(out, {ptx.module().encode()!r}))"],
+            "repaired[ptx-too-new]",
+        ),
     ],
 )
 def test_without_the_helper_one_line_names_the_error(machine, installation, config, lines, line):

@@ -2,13 +2,13 @@
 
 #include "base/files.h"
 #include "common/mapped_file.h"
+#include "common/utf16.h"
 #include "image/unpack.h"
 
 #include <ar.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -100,20 +100,19 @@ static void add_elf(struct input *input, struct bytes bytes)
     elf_end(file);
 }
 
-/* PowerShell saves redirected output as UTF-16. */
-static struct bytes from_utf16(struct input *input, struct bytes bytes)
+static struct bytes as_utf8(struct input *input, struct bytes bytes)
 {
-    size_t capacity = 2 * bytes.size;
-    size_t room = capacity;
-    char *text = malloc(capacity);
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (!text || iconv(converter, &(char *){(char *)bytes.data}, &bytes.size, &(char *){text},
-                       &room) == SIZE_MAX)
+    iconv_t converter = utf16_converter_for(bytes);
+    if (!converter)
+        return bytes;
+    char *text = malloc(2 * bytes.size + 1);
+    size_t size = text ? utf16_convert(converter, &bytes, text) : 0;
+    if (bytes.size)
         input->problem = "it is not valid UTF-16";
     iconv_close(converter);
     free(input->text);
     input->text = text;
-    return (struct bytes){text, capacity - room};
+    return (struct bytes){text, size};
 }
 
 static struct bytes read_bytes(struct input *input)
@@ -147,8 +146,8 @@ struct input input_sample(const char *path, size_t most)
         [FORMAT_PTX] = "PTX", [FORMAT_CUBIN] = "cubin", [FORMAT_FATBIN] = "fatbin"};
     struct input input = {.path = path, .most = most};
     struct bytes bytes = read_bytes(&input);
-    if (!input.problem && (begins(bytes, "\xff\xfe") || begins(bytes, "\xfe\xff")))
-        bytes = from_utf16(&input, bytes);
+    if (!input.problem)
+        bytes = as_utf8(&input, bytes);
     if (input.problem || !bytes.data)
         return input;
     if (begins(bytes, "\xef\xbb\xbf"))

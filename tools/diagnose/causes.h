@@ -7,19 +7,10 @@
 #include "diagnose/message.h"
 #include "diagnose/phrase.h"
 
-#define CODES(...)                                                                                 \
-    (const int[])                                                                                  \
-    {                                                                                              \
-        __VA_ARGS__, 0                                                                             \
-    }
-#define PHRASES(...)                                                                               \
-    (const struct phrase[])                                                                        \
-    {                                                                                              \
-        __VA_ARGS__,                                                                               \
-        {                                                                                          \
-            NULL                                                                                   \
-        }                                                                                          \
-    }
+// clang-format off
+#define CODES(...) (const int[]){__VA_ARGS__, 0}
+#define PHRASES(...) (const struct phrase[]){__VA_ARGS__, {.text = NULL}}
+// clang-format on
 
 struct cause {
     const char *id;

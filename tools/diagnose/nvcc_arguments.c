@@ -12,7 +12,7 @@ enum { OPTIONS_FILE_LIMIT = 1 << 20, MOST_OPTIONS_FILES = 64 };
 const char *nvcc_value_at(const struct strings *words, size_t index, const char *short_name,
                           const char *long_name)
 {
-    const char *word = words->items[index];
+    const char *word = words->items[index] ?: "";
     size_t length = strcspn(word, "=");
     const char *name = starts_with(word, "--") ? long_name : short_name;
     if (length != strlen(name) || strncmp(word, name, length) != 0)
@@ -63,7 +63,7 @@ bool nvcc_checks_compiler(const struct nvcc_arguments *arguments)
     const struct strings *words = &arguments->words;
     bool cuda_source = false;
     for (size_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i];
+        const char *word = words->items[i] ?: "";
         if (strstr(word, "-allow-unsupported-compiler") || strstr(word, "NO_HOST_COMPILER_CHECK") ||
             ends_with(word, "-dryrun"))
             return false;

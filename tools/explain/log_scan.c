@@ -194,7 +194,7 @@ bool log_scan(FILE *log, struct clues *clues)
     scanner->clues = clues;
     scanner->line_number = 1;
     add_rows(scanner);
-    scanner->rows = calloc(scanner->row_count, sizeof *scanner->rows);
+    scanner->rows = calloc(scanner->row_count + 1, sizeof *scanner->rows);
     add_rows(scanner);
 
     bool read = scanner->rows && plain_text_read(log, (size_t)2 * REACH, scan_block, scanner);

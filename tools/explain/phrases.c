@@ -41,6 +41,6 @@ const struct phrase common_phrases[] = {
     {"/usr/lib/wsl", .clues = {CLUE_WSL}},
     {"packages/torch", .clues = {CLUE_PYTORCH}},
     {"packages/triton", .clues = {CLUE_TRITON}},
-    {NULL},
+    {.text = NULL},
 };
 // clang-format on

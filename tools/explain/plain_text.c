@@ -1,8 +1,8 @@
 #include "explain/plain_text.h"
 
+#include "common/utf16.h"
+
 #include <errno.h>
-#include <iconv.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,13 +52,14 @@ static size_t decode(struct reader *reader, char *text)
         memcpy(text, reader->raw, size);
         return size;
     }
-    char *in = reader->raw;
-    char *out = text;
-    size_t room = 2 * (size_t)BLOCK_SIZE;
-    while (iconv(reader->from_utf16, &in, &size, &out, &room) == SIZE_MAX && errno == EILSEQ)
-        in += 2, size -= 2;
-    memmove(reader->raw, in, reader->raw_size = size);
-    return (size_t)(out - text);
+    struct bytes rest = {reader->raw, size};
+    size = utf16_convert(reader->from_utf16, &rest, text);
+    while (errno == EILSEQ) {
+        rest = (struct bytes){rest.data + 2, rest.size - 2};
+        size += utf16_convert(reader->from_utf16, &rest, text + size);
+    }
+    memmove(reader->raw, rest.data, reader->raw_size = rest.size);
+    return size;
 }
 
 static bool fill(struct reader *reader)
@@ -76,10 +77,7 @@ bool plain_text_read(FILE *file, size_t overlap, block_function *take, void *con
         return false;
     reader->file = file;
     bool more = fill(reader);
-    if (memcmp(reader->raw, "\xff\xfe", 2) == 0 || memcmp(reader->raw, "\xfe\xff", 2) == 0)
-        reader->from_utf16 = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)reader->from_utf16 == -1)
-        reader->from_utf16 = NULL;
+    reader->from_utf16 = utf16_converter_for((struct bytes){reader->raw, reader->raw_size});
 
     size_t size = 0;
     size_t seen = 0;
