@@ -1,8 +1,9 @@
 #include "base/forks.h"
 
+#include "base/strings.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -34,18 +35,18 @@ static void before_fork(void)
     forks_waiting--;
 }
 
-/* So that the program's leak checker still finds what the parent's variables pointed to. */
+/* So that the program's leak checker still finds what the parent's variables pointed to. The
+ * program's allocator may still be locked here. */
 static void keep_inherited(const char *variables, size_t size)
 {
-    static void **volatile newest;
-    size_t zeros = 0;
-    while (zeros < size && !variables[zeros])
-        zeros++;
-    void **copy = zeros < size ? malloc(sizeof *copy + size) : NULL;
-    if (copy) {
-        *copy = newest;
-        memcpy(copy + 1, variables, size);
-        newest = copy;
+    static void *volatile inherited[512];
+    static size_t used;
+    for (size_t at = 0; at + sizeof(void *) <= size && used < COUNT_OF(inherited);
+         at += sizeof(void *)) {
+        void *word;
+        memcpy(&word, variables + at, sizeof word);
+        if (word)
+            inherited[used++] = word;
     }
 }
 
@@ -92,6 +93,13 @@ void fork_guard_leave(void)
 {
     if (!--thread.depth && thread.holds_lock)
         pthread_rwlock_unlock(&lock);
+}
+
+void without_fork_guard(void (*function)(void *), void *argument)
+{
+    thread.depth++;
+    function(argument);
+    thread.depth--;
 }
 
 bool process_owns_its_variables(void)

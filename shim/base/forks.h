@@ -13,5 +13,8 @@ void forks_watch(void);
 /* Any number of threads may be inside, and each several times. */
 void fork_guard_enter(void);
 void fork_guard_leave(void);
+/* For the time before any constructor, when there is no other thread. An allocator must get to
+ * register its fork handlers first, so that it is not locked while the fork waits for the guard. */
+void without_fork_guard(void (*function)(void *), void *argument);
 /* False in a child of vfork or of a raw clone, where no fork handler has run. */
 bool process_owns_its_variables(void);

@@ -1,5 +1,6 @@
 #include "intercept/arrivals.h"
 
+#include "base/forks.h"
 #include "base/host_state.h"
 #include "base/stack_room.h"
 #include "driver/driver_file.h"
@@ -67,11 +68,12 @@ void arrivals_notice(const void *caller)
     /* Some may have gone again, and looking at an object twice does no harm. */
     unsigned long long added = arrivals.additions - additions_seen;
     arrivals.old_count = added < count ? count - (size_t)added : 0;
+    bool at_start = !additions_seen;
     additions_seen = arrivals.additions;
     dl_iterate_phdr(note_if_new, &arrivals);
     driver_was_seen |= arrivals.has_driver;
     if (driver_was_seen)
-        with_stack_room(hook_clients, &arrivals);
+        (at_start ? without_fork_guard : with_stack_room)(hook_clients, &arrivals);
     host_state_restore(host);
 }
 

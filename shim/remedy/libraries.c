@@ -243,6 +243,38 @@ static CUresult repair_refused(struct library *library, CUresult refusal,
     return CUDA_SUCCESS;
 }
 
+static bool unload_stand_ins(library_unload_function *real, const struct library *library)
+{
+    bool all = true;
+    for (size_t i = 0; i <= library->attempt_count; i++) {
+        CUlibrary handle =
+            i < library->attempt_count ? library->attempts[i].handle : library->original_handle;
+        if (handle && handle != library->handle)
+            all &= real(handle) == CUDA_SUCCESS;
+    }
+    return all;
+}
+
+/* Without a record, a late refusal could not be answered, so the program then gets the original. */
+static CUresult keep_record(struct library *library, struct outcome *outcome)
+{
+    const struct code_load *load = library->load;
+    private_options_catch_up(&library->options, library->in_use != library->original_handle);
+    library->load = NULL;
+    library->handle = *load->library;
+    struct library *dropped = registry_add(&libraries, library);
+    if (dropped != library) {
+        library_free(dropped);
+        return CUDA_SUCCESS;
+    }
+    library_unload_function *real = DRIVER_FUNCTION(library->repair.entry, cuLibraryUnload);
+    if (real && real(library->handle) == CUDA_SUCCESS && unload_stand_ins(real, library))
+        library_free(library);
+    outcome_free(outcome);
+    outcome->fate = FATE_UNREMARKABLE;
+    return load->submit(load, NULL);
+}
+
 CUresult library_load(const struct code_load *load, struct outcome *outcome)
 {
     struct assessment assessment;
@@ -270,15 +302,10 @@ CUresult library_load(const struct code_load *load, struct outcome *outcome)
         if (has_repair(library))
             repair_ahead(library);
     }
-    if (library && result == CUDA_SUCCESS) {
-        private_options_catch_up(&library->options, library->in_use != library->original_handle);
-        library->load = NULL;
-        library->handle = *load->library;
-        struct library *dropped = registry_add(&libraries, library);
-        /* Without a record it leaks, because the driver may still read its image. */
-        library = dropped == library ? NULL : dropped;
-    }
-    library_free(library);
+    if (library && result == CUDA_SUCCESS)
+        result = keep_record(library, outcome);
+    else
+        library_free(library);
     logs_free(&logs);
     host_state_restore(host);
     return result;
@@ -366,18 +393,6 @@ bool library_use_again(struct library_use *use, CUresult *result, struct outcome
         note_acceptance(use, outcome);
     unlock(library, host);
     return next != NULL;
-}
-
-static bool unload_stand_ins(library_unload_function *real, const struct library *library)
-{
-    bool all = true;
-    for (size_t i = 0; i <= library->attempt_count; i++) {
-        CUlibrary handle =
-            i < library->attempt_count ? library->attempts[i].handle : library->original_handle;
-        if (handle && handle != library->handle)
-            all &= real(handle) == CUDA_SUCCESS;
-    }
-    return all;
 }
 
 CUresult library_unload(library_unload_function *real, CUlibrary handle)
