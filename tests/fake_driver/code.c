@@ -5,8 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The handles of modules and libraries. Without tools, all are this one. */
-static struct job uncompiled;
+/* Without a compiler a handle leads to nothing, but it still differs from the others. */
+static char uncompiled[1 << 16];
+static _Atomic unsigned short next_uncompiled;
+
+static bool is_uncompiled(const void *handle)
+{
+    return (uintptr_t)handle - (uintptr_t)uncompiled < sizeof uncompiled;
+}
 static _Atomic bool kernel_was_found;
 
 static CUresult compile(const char *call, struct job *job, const void *image)
@@ -31,7 +37,7 @@ static CUresult load_image(const char *call, void *handle, const void *image, bo
         return CUDA_ERROR_INVALID_VALUE;
     bool lazy = config.lazy && strstr(call, "Library");
     if (!*config.tools) {
-        *(struct job **)handle = &uncompiled;
+        *(void **)handle = &uncompiled[next_uncompiled++];
         if (config.reads_version && is_too_new_without_tools(image, strlen(image)))
             return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
         return (CUresult)(config.ptx_result && *(const char *)image == '/' ? config.ptx_result
@@ -62,6 +68,8 @@ static CUresult load(const char *call, void *handle, const void *image, unsigned
 static CUresult use(CUlibrary library)
 {
     struct job *job = (struct job *)library;
+    if (is_uncompiled(job))
+        return CUDA_SUCCESS;
     if (job->pending && job->preserved)
         job_stage(job, job->preserved, 0);
     return job->pending ? compile("use", job, job->preserved) : job->failure;
@@ -80,7 +88,7 @@ static CUresult load_file(const char *call, void *handle, const char *path, unsi
 
 static CUresult unload(void *handle)
 {
-    if (handle != &uncompiled)
+    if (!is_uncompiled(handle))
         job_end(handle);
     return CUDA_SUCCESS;
 }
@@ -90,7 +98,7 @@ static CUresult find_kernel(void *kernel, void *handle, const char *name)
     const struct job *job = handle;
     *(void **)kernel = handle;
     kernel_was_found = true;
-    return job == &uncompiled || memmem(job->cubin, job->cubin_size, name, strlen(name) + 1)
+    return is_uncompiled(job) || memmem(job->cubin, job->cubin_size, name, strlen(name) + 1)
                ? CUDA_SUCCESS
                : CUDA_ERROR_NOT_FOUND;
 }
