@@ -193,7 +193,7 @@ char *program_output(const char *program, char *const *arguments)
                                                             .arguments = arguments,
                                                             .answer_limit = OUTPUT_LIMIT,
                                                             .seconds = SECONDS});
-    char *output = answer.data ? strdup(answer.data) : NULL;
+    char *output = string_copy(answer.data);
     helper_answer_free(answer);
     return output;
 }

@@ -32,12 +32,6 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-static char *copy_of_variable(const char *name)
-{
-    const char *value = variable(name);
-    return value ? strdup(value) : NULL;
-}
-
 static void read_remedies(const char *list)
 {
     if (!list || strcmp(list, "all") == 0) {
@@ -87,9 +81,9 @@ static void read_variables(void)
         values.bad_log = strdup(log);
     read_remedies(variable("CUDASHIM_REMEDIES"));
     read_trace_variables();
-    values.driver = copy_of_variable("CUDASHIM_DRIVER");
+    values.driver = string_copy(variable("CUDASHIM_DRIVER"));
     values.run_pid = number_after(variable(RUN_VARIABLE), "");
-    values.doctor_folder = values.run_pid ? copy_of_variable(DOCTOR_VARIABLE) : NULL;
+    values.doctor_folder = values.run_pid ? string_copy(variable(DOCTOR_VARIABLE)) : NULL;
 }
 
 const struct settings *settings(void)

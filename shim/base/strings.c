@@ -22,7 +22,7 @@ const char *strings_take(struct strings *list, char *item)
 
 const char *strings_add(struct strings *list, const char *item)
 {
-    return strings_take(list, item ? strdup(item) : NULL);
+    return strings_take(list, string_copy(item));
 }
 
 void strings_take_once(struct strings *list, char *item)
@@ -89,6 +89,11 @@ void strings_free(struct strings *list)
         free(list->items[i]);
     free(list->items);
     *list = (struct strings){0};
+}
+
+char *string_copy(const char *text)
+{
+    return text ? strdup(text) : NULL;
 }
 
 char *string_format(const char *format, ...)

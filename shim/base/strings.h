@@ -29,6 +29,8 @@ char *strings_into_first(struct strings *list);
 struct strings strings_hand_over(struct strings *owner, struct strings list);
 void strings_free(struct strings *list);
 
+/* NULL for NULL. */
+char *string_copy(const char *text);
 PRINTF_LIKE(1) char *string_format(const char *format, ...);
 /* A copy that is never freed, shared by equal texts. Only for texts of which there are few. */
 const char *string_for_ever(const char *text);

@@ -74,6 +74,12 @@ enum moment {
     MOMENT_OF_CHECK = 'c', /* it has failed, and may only have been checking for a GPU */
 };
 
+/* Whether the message is a note of one line. */
+static inline bool moment_is_brief(enum moment moment)
+{
+    return moment == MOMENT_PASSED || moment == MOMENT_OF_CHECK;
+}
+
 /* The helper answers with the last three items for each message. */
 enum answer_tag {
     ANSWER_WAIT,   /* programs expect this failure, so ask again if this one fails */

@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-char *frames_here(void)
+/* A line for each of the innermost frames of this thread, a script's first. */
+static char *frames_here(void)
 {
     struct stack stack;
     stack_capture(&stack);

@@ -15,5 +15,3 @@ struct snapshot {
 /* Adds this thread's frames if `with_frames`. NULL if memory runs out. */
 struct snapshot *snapshot_take(const struct incident *incident, bool with_frames);
 void snapshot_free(struct snapshot *snapshot);
-/* A line for each of the innermost frames of this thread, a script's first. */
-char *frames_here(void);

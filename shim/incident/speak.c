@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* The helper may try several drivers. A program that has aborted is not kept waiting for that. */
 enum { DIAGNOSIS_SECONDS = 30, ABORT_SECONDS = 2, ANSWER_LIMIT = 1 << 20 };
 
@@ -15,9 +18,7 @@ static _Atomic uint64_t said[256];
 
 uint64_t key_with(uint64_t key, const char *text)
 {
-    for (; text && *text; text++)
-        key = (key ^ (unsigned char)*text) * 0x100000001b3;
-    return key | 1ULL << 63;
+    return XXH64(text, text ? strlen(text) : 0, key) | 1ULL << 63;
 }
 
 bool was_said(uint64_t key)
@@ -38,17 +39,12 @@ bool claim_saying(uint64_t key)
     return false;
 }
 
-static bool is_brief(enum moment moment)
-{
-    return moment == MOMENT_PASSED || moment == MOMENT_OF_CHECK;
-}
-
 /* A full message makes a later note needless, but not the other way round. */
 static bool claim_cause(const struct snapshot *snapshot, enum moment moment, const char *cause)
 {
     uint64_t key = key_with(snapshot->repaired ? snapshot->remedy + 1 : 0, cause);
-    return is_brief(moment) ? !was_said(key) && claim_saying(key_with(key, "note"))
-                            : claim_saying(key);
+    return moment_is_brief(moment) ? !was_said(key) && claim_saying(key_with(key, "note"))
+                                   : claim_saying(key);
 }
 
 static void show(const char *text, enum host_condition condition)
@@ -81,7 +77,7 @@ bool report_snapshot(const struct snapshot *snapshot, enum moment moment,
                                   .answer_limit = ANSWER_LIMIT,
                                   .seconds = aborting ? ABORT_SECONDS : DIAGNOSIS_SECONDS,
                                   .aborting = aborting});
-    bool spoke = !answer.data && snapshot->line && !is_brief(moment);
+    bool spoke = !answer.data && snapshot->line && !moment_is_brief(moment);
     if (spoke)
         show(snapshot->line, condition);
 

@@ -1,21 +1,21 @@
 /* The functions of cudashim.h. */
+#include "base/forks.h"
 #include "base/host_state.h"
 #include "base/installation.h"
 #include "base/output.h"
 #include "base/preloads.h"
 #include "base/settings.h"
-#include "intercept/repoint.h"
-#include "loader/process_view.h"
-
-#pragma GCC visibility push(default)
-#include "base/forks.h"
-#include "cudashim.h"
 #include "incident/driver_incidents.h"
 #include "incident/policy.h"
 #include "intercept/place.h"
+#include "intercept/repoint.h"
+#include "loader/process_view.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#pragma GCC visibility push(default)
+#include "cudashim.h"
 #pragma GCC visibility pop
 
 static bool activate_here_and_in_children(void)

@@ -21,12 +21,13 @@ static void save_view_at_exit(void)
 static void watch_nvcc(char **argv)
 {
     char *program = realpath("/proc/self/exe", NULL);
-    char *compiler = ends_with(program, "/nvcc") ? host_compiler_choose(program, argv) : NULL;
+    bool is_nvcc = ends_with(program, "/nvcc");
+    char *compiler = is_nvcc ? host_compiler_choose(program, argv) : NULL;
     if (compiler) {
         report_host_compiler(compiler, argv);
         host_compiler_restart(compiler, argv);
     }
-    if (ends_with(program, "/nvcc"))
+    if (is_nvcc)
         report_if_nvcc_fails(argv);
     free(compiler);
     free(program);

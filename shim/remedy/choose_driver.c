@@ -60,7 +60,7 @@ static char *replace_link_name(const struct prospect *prospect, struct choices *
                 ->replacement;
         if (!chosen && path_is_trusted(usable_twin, geteuid()))
             chosen = usable_twin;
-        replacement = chosen ? strdup(chosen) : NULL;
+        replacement = string_copy(chosen);
     } else {
         replacement = probe_alternatives(prospect, usable_twin);
     }

@@ -55,7 +55,7 @@ static void list_prefixes(struct places *places)
                                             "CUDA_PATH"};
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = secure_getenv(variables[i]);
-        add_once(&places->prefixes, value ? strdup(value) : NULL);
+        add_once(&places->prefixes, string_copy(value));
     }
     char *program = realpath("/proc/self/exe", NULL);
     add_prefix_of(places, program);

@@ -173,18 +173,13 @@ void repair_end(struct repair *repair)
     free(repair->recompile_note);
 }
 
-static char *copy_of(const char *text)
-{
-    return text ? strdup(text) : NULL;
-}
-
 void outcome_set(struct outcome *outcome, enum fate fate, const struct repair *repair)
 {
     outcome_free(outcome);
     *outcome = (struct outcome){fate, *repair};
-    outcome->repair.file = copy_of(repair->file);
-    outcome->repair.repack_note = copy_of(repair->repack_note);
-    outcome->repair.recompile_note = copy_of(repair->recompile_note);
+    outcome->repair.file = string_copy(repair->file);
+    outcome->repair.repack_note = string_copy(repair->repack_note);
+    outcome->repair.recompile_note = string_copy(repair->recompile_note);
 }
 
 void outcome_of_repair(struct outcome *outcome, const struct repair *repair, CUresult result)

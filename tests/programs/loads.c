@@ -29,6 +29,9 @@ int main(int argc, char **argv)
         return 2;
     void *driver = open_driver();
     CUcontext context;
-    printf("%d\n", LOOK_UP(driver, cuInit)(0) ?: LOOK_UP(driver, cuDevicePrimaryCtxRetain)(&context, 0) ?: LOOK_UP(driver, cuCtxSetCurrent)(context) ?: load(driver, argv[1], argv[2]));
+    CUresult result = LOOK_UP(driver, cuInit)(0);
+    result = result ?: LOOK_UP(driver, cuDevicePrimaryCtxRetain)(&context, 0);
+    result = result ?: LOOK_UP(driver, cuCtxSetCurrent)(context);
+    printf("%d\n", result ?: load(driver, argv[1], argv[2]));
     return 0;
 }

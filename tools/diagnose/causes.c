@@ -79,8 +79,7 @@ struct message cause_message(const struct cause *cause, const struct facts *fact
     else
         message_add(&message, NULL, "%s", cause->title);
     cause->describe(facts, &message);
-    if (!message_field(&message, "fix") &&
-        (!facts->repaired || facts->remedy == REMEDY_CHOOSE_DRIVER))
+    if (!message_field(&message, "fix") && facts_need_fixing(facts))
         advise_generally(facts, &message);
     message_add_lines(&message, "log", facts->driver_log);
     return message;

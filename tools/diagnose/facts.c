@@ -15,6 +15,11 @@ void facts_set_driver(struct facts *facts, struct driver_file file)
     facts->driver = file;
 }
 
+bool facts_need_fixing(const struct facts *facts)
+{
+    return !facts->repaired || facts->remedy == REMEDY_CHOOSE_DRIVER;
+}
+
 bool facts_gpus_withheld(const struct facts *facts)
 {
     const struct device_node *node = &facts->devices.refused;

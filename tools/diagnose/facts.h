@@ -110,6 +110,8 @@ struct facts {
 const char *facts_keep(struct facts *facts, char *text);
 /* Keeps the file's texts in the same way. */
 void facts_set_driver(struct facts *facts, struct driver_file file);
+/* Of the repairs, only a replaced driver leaves something wrong with the machine. */
+bool facts_need_fixing(const struct facts *facts);
 /* Whether this user's job or container was given no GPU, of a machine that has some. */
 bool facts_gpus_withheld(const struct facts *facts);
 void facts_free(struct facts *facts);

@@ -20,7 +20,7 @@ void gather_basics(struct facts *facts, const char *program)
 void gather_driver(struct facts *facts, const char *name, const char *path)
 {
     facts->library_name = name;
-    facts_set_driver(facts, driver_file_judge(path ? strdup(path) : NULL, &facts->machine));
+    facts_set_driver(facts, driver_file_judge(string_copy(path), &facts->machine));
 }
 
 void gather_pick(struct facts *facts, const char *name, const struct process_view *view)
@@ -50,7 +50,7 @@ static char *missed_by_loader(const struct process_view *view, const char *name)
 
 void gather_origin(struct facts *facts, const char *path)
 {
-    facts->origin = facts_keep(facts, path ? strdup(path) : NULL);
+    facts->origin = facts_keep(facts, string_copy(path));
     facts->installer =
         installer_of(facts_keep(facts, path ? realpath(path, NULL) : NULL), &facts->kept);
 }

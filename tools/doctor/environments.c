@@ -9,13 +9,18 @@
 #include <string.h>
 
 /* Each file once, whatever its links are called. */
+static void add_file(struct strings *files, const char *path)
+{
+    if (path_exists(path) && !paths_include(files, path))
+        strings_add(files, path);
+}
+
 static void add_files(struct strings *files, const char *folder, const char *pattern)
 {
     struct strings matches = {0};
     paths_matching(&matches, folder, pattern);
     for (size_t i = 0; i < matches.count; i++)
-        if (path_exists(matches.items[i]) && !paths_include(files, matches.items[i]))
-            strings_add(files, matches.items[i]);
+        add_file(files, matches.items[i]);
     strings_free(&matches);
 }
 
@@ -29,8 +34,8 @@ static void add_toolkit_libraries(struct strings *files, const char *folder, con
         const struct toolkit_library *known = toolkit_library_named(path_name(path));
         const char *rest = known ? path_name(path) + strlen(known->stem) : "";
         bool hashed = *rest == '-' && strspn(rest + 1, "0123456789abcdef") == 8;
-        if ((*rest == '.' || hashed) && path_exists(path) && !paths_include(files, path))
-            strings_add(files, path);
+        if (*rest == '.' || hashed)
+            add_file(files, path);
     }
     strings_free(&matches);
 }

@@ -55,8 +55,7 @@ static struct message in_full(const struct cause *cause, const struct facts *fac
         message_add(&message, "note", "this may be why the program has failed");
     if (moment == MOMENT_FATAL)
         message_add(&message, "note", "this came earlier, and matters if the program has failed");
-    /* Only a replaced driver leaves something wrong with the machine after its repair. */
-    if (!facts->repaired || facts->remedy == REMEDY_CHOOSE_DRIVER)
+    if (facts_need_fixing(facts))
         message_add_reference(&message);
     return message;
 }
@@ -105,9 +104,8 @@ int diagnose(enum moment moment, bool colour)
     bool written = true;
     for (const struct cause *cause = cause_judge(facts, NULL); written && cause;
          cause = facts->topic == TOPIC_LATENT ? cause_judge(facts, cause) : NULL) {
-        struct message message = moment == MOMENT_PASSED || moment == MOMENT_OF_CHECK
-                                     ? in_one_line(cause, facts, moment)
-                                     : in_full(cause, facts, incident, moment);
+        struct message message = moment_is_brief(moment) ? in_one_line(cause, facts, moment)
+                                                         : in_full(cause, facts, incident, moment);
         written = write_message(&message, colour);
     }
     return !written;
